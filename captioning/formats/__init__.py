@@ -1,0 +1,17 @@
+"""Files in and out. Needs no Django and no torch."""
+
+from captioning.formats.datasets import read_dataset
+from captioning.formats.errors import InputError
+from captioning.formats.ratings import Reading, read_ratings
+from captioning.formats.records import ImageRecord, RatingRecord
+from captioning.formats.results import read_results
+
+__all__ = [
+    "ImageRecord",
+    "InputError",
+    "RatingRecord",
+    "Reading",
+    "read_dataset",
+    "read_ratings",
+    "read_results",
+]

@@ -1,0 +1,30 @@
+"""What a dataset's files say, whatever their format."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class ImageRecord:
+    name: str  # its file's name
+    source_id: str = ""  # its ID in the source, where that is not the name
+    split: str = ""
+    references: list[str] = field(default_factory=list)
+    reference_ids: list[str] = field(default_factory=list)  # where the source names them
+
+
+@dataclass(frozen=True, slots=True)
+class RatingRecord:
+    """One rating of one system's caption or, with no rating, just a caption to be scored."""
+
+    image: str
+    caption: str
+    system: str = ""
+    criterion: str = ""
+    rating: float | None = None
+    rater: str = ""
+    rating_id: str = ""  # rows that share one are the same rating
+    item: str = ""  # captions of an image that share one were shown as the same
+    seconds: float | None = None
+    scale: tuple[float, ...] = ()
+    check_passed: bool | None = None  # set on an attention check, which never enters results
+    own_scores: dict[str, float] = field(default_factory=dict)

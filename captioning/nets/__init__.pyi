@@ -1,0 +1,10 @@
+from .captioner import Captioner as Captioner
+from .card import Card as Card
+from .devices import choose_device as choose_device
+from .encoder import Encoder as Encoder
+from .errors import ModelError as ModelError
+from .settings import Architecture as Architecture
+from .settings import Decoding as Decoding
+from .settings import Training as Training
+from .training import Examples as Examples
+from .training import Trainer as Trainer

@@ -1,0 +1,32 @@
+"""Paragraphs made from an image's single-sentence references."""
+
+import random
+from collections.abc import Sequence
+
+from captioning.nets.settings import MAX_SENTENCES
+from captioning.nets.vocabulary import Paragraph
+
+MIN_NEW_WORDS = 3
+
+FUNCTION_WORDS = frozenset(
+    word
+    for line in (
+        "a an the some another other one this that there it its he she they his her their 's",
+        "is are be being has have and or but as while who of in on at to with by for from",
+        "into onto over under up down out off through near next around",
+    )
+    for word in line.split()
+)
+
+
+def join(references: Sequence[Paragraph], rng: random.Random) -> Paragraph:
+    """Shuffle the sentences, and drop each that adds almost no new content word."""
+    sentences = [sentence for reference in references for sentence in reference]
+    rng.shuffle(sentences)
+    kept: Paragraph = []
+    seen = set(FUNCTION_WORDS)
+    for sentence in sentences:
+        if not kept or len(set(sentence) - seen) >= MIN_NEW_WORDS:
+            kept.append(sentence)
+            seen.update(sentence)
+    return kept[:MAX_SENTENCES]
