@@ -1,0 +1,85 @@
+"""How far raters agree. A unit is an item; a missing rating is simply not in the arrays."""
+
+import numpy as np
+
+from annotations.stats.resampling import Draws, Floats, Integers, midranks, ratio, tally
+
+NO_OVERLAP = "No item was rated by two raters."
+NO_SPREAD = "Every rating is the same, so agreement cannot be told from chance."
+CHUNK = 2_000_000
+
+
+def krippendorff_alpha(
+    value: Floats, unit: Integers, image: Integers, weights: Floats, level: str = "ordinal"
+) -> Draws:
+    """Alpha at the nominal, ordinal or interval level (Krippendorff 2011).
+
+    Ordinal alpha is interval alpha on the midranks, so no table of value by value is needed.
+    """
+    if level not in ("nominal", "ordinal", "interval"):
+        raise ValueError(f"The level must be nominal, ordinal or interval, not {level!r}.")
+    paired = np.bincount(unit)[unit] > 1
+    value, unit, image = value[paired], unit[paired], image[paired]
+    alpha = np.full(weights.shape[1], np.nan)
+    if not len(value):
+        return Draws(alpha, 0, 0, NO_OVERLAP)
+    _, first, unit = np.unique(unit, return_index=True, return_inverse=True)
+    points, point = np.unique(value, return_inverse=True)
+    counts = tally(unit, point, (len(first), len(points)))
+    raters = counts.sum(1)[:, None]
+
+    step = max(1, CHUNK // len(value))
+    for start in range(0, len(alpha), step):
+        w = weights[image[first], start : start + step]  # (units, resamples)
+        totals = counts.T @ w
+        n = totals.sum(0)
+        # Both are sums of the distances between two ratings: within each unit, and over all.
+        if level == "nominal":
+            within, overall = raters**2 - (counts**2).sum(1)[:, None], n**2 - (totals**2).sum(0)
+        else:
+            x = midranks(totals) if level == "ordinal" else points[:, None]
+            x = x - ratio((totals * x).sum(0), n)
+            within, overall = (
+                raters * (counts @ x**2) - (counts @ x) ** 2,
+                n * (totals * x**2).sum(0),
+            )
+        overall = overall * (np.count_nonzero(totals, axis=0) > 1)
+        alpha[start : start + step] = 1 - ratio(
+            (n - 1) * (w * within / (raters - 1)).sum(0), overall
+        )
+    return Draws(alpha, len(first), len(np.unique(image)), NO_SPREAD)
+
+
+def gwet_ac2(
+    value: Floats, unit: Integers, image: Integers, weights: Floats, scale: Floats | None = None
+) -> Draws:
+    """AC2 with quadratic weights (Gwet 2014). The scale defaults to the values that were used."""
+    points = np.unique(value if scale is None else np.append(value, scale))
+    _, first, unit = np.unique(unit, return_index=True, return_inverse=True)
+    raters, image = np.bincount(unit), image[first]
+    paired = raters > 1
+    if not paired.any() or (q := len(points)) < 2:
+        why = NO_SPREAD if paired.any() else NO_OVERLAP
+        return Draws(np.full(weights.shape[1], np.nan), int(paired.sum()), 0, why)
+
+    def total(of_unit: Floats) -> Floats:
+        return np.bincount(image, of_unit, len(weights)) @ weights
+
+    squares = np.bincount(unit, (value - (np.bincount(unit, value) / raters)[unit]) ** 2)
+    distance = 2 * squares / np.maximum(raters - 1, 1) / np.ptp(points) ** 2
+    observed = 1 - ratio(total(distance), total(paired * 1.0))
+    shares = tally(np.searchsorted(points, value), image[unit], (q, len(weights)), 1 / raters[unit])
+    prevalence = ratio(shares @ weights, total(np.ones(len(raters))))
+    weight_sum = q**2 * (1 - 2 * points.var() / np.ptp(points) ** 2)
+    chance = weight_sum / (q * (q - 1)) * (prevalence * (1 - prevalence)).sum(0)
+    ac2 = ratio(observed - chance, 1 - chance)
+    return Draws(ac2, int(paired.sum()), len(np.unique(image[paired])), NO_SPREAD)
+
+
+def others_mean(value: Floats, unit: Integers) -> Floats:
+    """For each rating, the mean of its unit's other ratings; NaN if it has none.
+
+    Every rating is held out in turn, so the order of a unit's ratings does not matter.
+    """
+    rest = ratio(np.bincount(unit, value)[unit] - value, np.bincount(unit)[unit] - 1.0)
+    return rest.round(10)  # so that equal means tie

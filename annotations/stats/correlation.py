@@ -1,0 +1,123 @@
+"""Correlations on every resample at once.
+
+A resample only reweights the pairs, so they are sorted once, and equal pairs share one cell.
+Each value equals SciPy's on the resampled data.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from annotations.stats.resampling import Draws, Floats, Integers, midranks, ratio, tally
+
+COEFFICIENTS = ("pearson", "spearman", "kendall_b", "kendall_c")
+FEWEST_PAIRS = 3
+CHUNK = 200_000  # weights at a time, which then stay in the processor's cache
+FEWEST_COLUMNS = 16
+
+
+def correlations(
+    x: Floats,
+    y: Floats,
+    image: Integers,
+    weights: Floats,
+    sides: tuple[str, str] = ("scores", "ratings"),
+) -> dict[str, Draws]:
+    """Pearson's r, Spearman's rho, and Kendall's tau-b and tau-c. Pairs with a NaN are left out."""
+    whole = ~(np.isnan(x) | np.isnan(y))
+    x, y, image = x[whole], y[whole], image[whole]
+    values = np.full((len(COEFFICIENTS), weights.shape[1]), np.nan)
+    why = ""
+    if len(x) < FEWEST_PAIRS:
+        why = f"A correlation needs {FEWEST_PAIRS} pairs, and there are {len(x)}."
+    elif np.ptp(y) == 0 or np.ptp(x) == 0:
+        why = f"The {sides[0] if np.ptp(y) else sides[1]} are all the same."
+    else:
+        cells = _Cells(x, y)
+        counts = tally(cells.of_pair, image, (cells.size, len(weights)))
+        step = max(FEWEST_COLUMNS, CHUNK // cells.size)
+        for start in range(0, weights.shape[1], step):
+            chunk = slice(start, start + step)
+            values[:, chunk] = cells.coefficients(counts @ weights[:, chunk])
+    images = len(np.unique(image))
+    return {
+        name: Draws(row, len(x), images, why)
+        for name, row in zip(COEFFICIENTS, values, strict=True)
+    }
+
+
+def partial(xy: Draws, xz: Draws, yz: Draws) -> Draws:
+    """The correlation of x and y with z held constant: for Pearson, Spearman and tau-b."""
+    spread = (1 - xz.values**2) * (1 - yz.values**2)
+    values = ratio(xy.values - xz.values * yz.values, np.sqrt(np.where(spread > 1e-12, spread, 0)))
+    why = xy.why_undefined or "What is held constant never varies, or leaves nothing to explain."
+    return Draws(values.clip(-1, 1), xy.n, xy.images, why)
+
+
+class _Cells:
+    """The distinct (x, y) pairs, sorted by x and then y."""
+
+    def __init__(self, x: Floats, y: Floats) -> None:
+        (xs, x_level), (ys, y_level) = (np.unique(v, return_inverse=True) for v in (x, y))
+        if len(ys) > len(
+            xs
+        ):  # the work grows with the bits of y, and every coefficient is symmetric
+            xs, x_level, ys, y_level = ys, y_level, xs, x_level
+        keys, self.of_pair = np.unique(x_level * len(ys) + y_level, return_inverse=True)
+        self.size = len(keys)
+        self.x_level, self.y_level = np.divmod(keys, len(ys))
+        self.x, self.y = (_standard(v)[:, None] for v in (xs, ys))
+        cell = np.arange(self.size)
+        self.by_x = tally(self.x_level, cell, (len(xs), self.size))
+        self.by_y = tally(self.y_level, cell, (len(ys), self.size))
+        self.passes = [_inversions(self.y_level, bit) for bit in range((len(ys) - 1).bit_length())]
+
+    def coefficients(self, w: Floats) -> Floats:
+        """(4, resamples) from the cells' weights, (cells, resamples)."""
+        at_x, at_y = self.by_x @ w, self.by_y @ w
+        n = at_y.sum(0)
+        levels = np.minimum(np.count_nonzero(at_x, axis=0), np.count_nonzero(at_y, axis=0))
+
+        def pearson(x: Floats, y: Floats) -> Floats:
+            x, y = (v - ratio((v * at).sum(0), n) for v, at in ((x, at_x), (y, at_y)))
+            product = _dot(self.by_y @ (w * x[self.x_level]), y)
+            return ratio(product, np.sqrt(_dot(at_x * x, x) * _dot(at_y * y, y)))
+
+        # Ordered pairs, a pair with itself included: those tied on x, on y and on both.
+        x_ties, y_ties, both = _dot(at_x, at_x), _dot(at_y, at_y), _dot(w, w)
+        surplus = n**2 - x_ties - y_ties + both - 4 * sum(count(w) for count in self.passes)
+        values = np.array(
+            [
+                pearson(self.x, self.y),
+                pearson(midranks(at_x), midranks(at_y)),
+                ratio(surplus, np.sqrt((n**2 - x_ties) * (n**2 - y_ties))),
+                ratio(surplus * levels, n**2 * (levels - 1)),
+            ]
+        )
+        return np.where(levels > 1, values.clip(-1, 1), np.nan)
+
+
+def _inversions(level: Integers, bit: int) -> Callable[[Floats], Floats]:
+    """A function that weighs the pairs of cells that are out of order, first at this bit."""
+    prefix = level >> (bit + 1)
+    order = np.argsort(prefix, kind="stable")
+    is_high = (level[order] >> bit) & 1 == 1
+    high, low = order[is_high], order[~is_high]
+    # Each low cell is out of order with a run of high ones: those before it with its prefix.
+    first, last = np.searchsorted(prefix[high], prefix[low]), np.cumsum(is_high)[~is_high]
+
+    def count(w: Floats) -> Floats:
+        running = np.zeros((len(high) + 1, w.shape[1]))
+        np.cumsum(w[high], axis=0, out=running[1:])
+        return _dot(w[low], running[last] - running[first])
+
+    return count
+
+
+def _standard(ascending: Floats) -> Floats:
+    """Scaled, so that scores as small as sentence BLEU's do not vanish when squared."""
+    return (ascending - ascending[0]) / np.ptp(ascending)
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("ij,ij->j", a, b)

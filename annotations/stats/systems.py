@@ -1,0 +1,77 @@
+"""Which system is better, on one criterion."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from annotations.stats.resampling import Estimate, Floats, Integers, ratio, t_interval, tally
+from annotations.stats.significance import ALPHA, holm, permutation_test, raters_test
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """A row for each rating of each system. Unnamed raters are -1."""
+
+    value: Floats
+    system: Integers
+    image: Integers
+    rater: Integers
+
+    def counts(self, shape: tuple[int, int]) -> Floats:
+        return tally(self.image, self.system, shape).toarray()
+
+    def means(self, shape: tuple[int, int]) -> Floats:
+        """The mean over raters, (images, systems); NaN where there is no rating."""
+        return ratio(
+            tally(self.image, self.system, shape, self.value).toarray(), self.counts(shape)
+        )
+
+
+@dataclass(frozen=True)
+class Difference:
+    better: int  # on the images that both have
+    worse: int
+    estimate: Estimate
+    p: float  # after Holm's correction, as is the next; NaN if there was no test
+    p_raters: float
+
+    @property
+    def significant(self) -> bool:
+        return bool(self.p < ALPHA)
+
+
+def differences(ratings: Ratings, shape: tuple[int, int], seed: int = 0) -> list[Difference]:
+    """Every pair of rated systems, paired by image. `shape` is (images, systems)."""
+    if not (pairs := list(combinations(np.unique(ratings.system).tolist(), 2))):
+        return []
+    means = ratings.means(shape)
+    gaps = np.column_stack([means[:, a] - means[:, b] for a, b in pairs])
+    shared = ~np.isnan(gaps)
+    p = np.where(shared.any(0), permutation_test(gaps[shared.any(1)], seed), np.nan)
+
+    p_raters = np.full(len(pairs), np.nan)
+    if (ratings.rater >= 0).all():
+        weight = 1 / ratings.counts(shape)[ratings.image, ratings.system]
+        contribution = np.column_stack([ratings.value, weight])
+        for column in np.flatnonzero(shared.any(0)):
+            rows = np.isin(ratings.system, pairs[column]) & shared[ratings.image, column]
+            side = (ratings.system[rows] == pairs[column][1]).astype(np.intp)
+            p_raters[column] = raters_test(
+                contribution[rows], side, ratings.image[rows], ratings.rater[rows], seed
+            )
+
+    found = []
+    for (a, b), column, *tests in zip(pairs, gaps.T, holm(p), holm(p_raters), strict=True):
+        gap = column[~np.isnan(column)]
+        better, worse, gap = (a, b, gap) if gap.sum() >= 0 else (b, a, -gap)
+        found.append(Difference(better, worse, t_interval(gap), *map(float, tests)))
+    return found
+
+
+def standardised(value: Floats, rater: Integers, basis: Floats, basis_rater: Integers) -> Floats:
+    """Z-scores by each rater's mean and spread in `basis`; 0 for a rater with no spread."""
+    counts = np.bincount(basis_rater).astype(float)
+    mean = ratio(np.bincount(basis_rater, basis), counts)
+    spread = np.sqrt(ratio(np.bincount(basis_rater, (basis - mean[basis_rater]) ** 2), counts))
+    return np.nan_to_num(ratio(value - mean[rater], spread.round(12)[rater]))
