@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+from captioning.jobs.kinds import MODELS, QUICK, register
+
+
+class AnnotationsConfig(AppConfig):
+    name = "annotations"
+
+    def ready(self) -> None:
+        register("demo", MODELS, "annotations.demo:build_demo")
+        register("import-ratings", QUICK, "annotations.importing:import_ratings")
+        register("report", QUICK, "annotations.reporting:prepare_report")

@@ -1,0 +1,27 @@
+"""This app's jobs, checked but not yet saved."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from annotations.studies import check_study_name
+from captioning.formats.ratings import Reading
+from captioning.models import Dataset, Job
+from captioning.own_metrics import check_names
+from captioning.planning import check_dataset_name, existing
+
+DEMO = "Demo"
+
+
+def plan_demo() -> Job:
+    name = check_study_name(check_dataset_name(DEMO))
+    return Job(kind="demo", title="Build the demo", parameters={"name": name})
+
+
+def plan_ratings_import(dataset: Dataset, name: str, path: Path, reading: Reading) -> Job:
+    parameters = {
+        "dataset_id": dataset.pk,
+        "name": check_study_name(name),
+        "path": existing(path),
+        "reading": asdict(check_names(reading)),
+    }
+    return Job(kind="import-ratings", title=f"Import the ratings {name}", parameters=parameters)

@@ -1,0 +1,127 @@
+"""One criterion's ratings as arrays, with each rating counted where it should be and no more."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from annotations.report.scores import Metric, TableScores
+from annotations.stats.resampling import Floats, Integers
+from captioning.formats import RatingRecord
+
+ItemKey = tuple[str, str]
+
+
+def item_key(record: RatingRecord) -> ItemKey:
+    return record.image, record.item or record.caption
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """Rows, sorted by what they count toward."""
+
+    by_system: list[RatingRecord]  # a shared item's rating, once for each of its systems
+    once: list[RatingRecord]  # and once in all
+    repeats: list[tuple[RatingRecord, RatingRecord]]  # a rater's first and later rating of an item
+
+
+def identify(records: Iterable[RatingRecord]) -> Iterator[tuple[Hashable, RatingRecord]]:
+    """Rows are the same rating if they share an ID or, having none, differ in system alone."""
+    seen: Counter[Hashable] = Counter()
+    for r in records:
+        if r.rating_id:
+            yield (r.criterion, r.rating_id), r
+        else:
+            alike = r.criterion, item_key(r), r.rater, r.rating, r.check_passed
+            seen[alike, r.system] += 1
+            yield (alike, seen[alike, r.system]), r
+
+
+def sort_out(records: Iterable[RatingRecord]) -> Sorted:
+    """For the rows of one criterion."""
+    ratings: dict[Hashable, RatingRecord] = {}
+    by_system: dict[Hashable, RatingRecord] = {}
+    for identity, r in identify(records):
+        ratings.setdefault(identity, r)
+        if r.system:
+            by_system.setdefault((r.system, (item_key(r), r.rater) if r.rater else identity), r)
+
+    once: dict[Hashable, RatingRecord] = {}
+    repeats = []
+    for identity, r in ratings.items():
+        first = once.setdefault((item_key(r), r.rater) if r.rater else identity, r)
+        if first is not r:
+            repeats.append((first, r))
+    return Sorted(list(by_system.values()), list(once.values()), repeats)
+
+
+@dataclass(frozen=True)
+class Item:
+    key: ItemKey
+    caption: str
+    systems: tuple[str, ...]
+    ratings: tuple[float, ...]
+    scores: dict[str, float]
+    leaked: bool
+
+    @property
+    def image(self) -> str:
+        return self.key[0]
+
+    @property
+    def mean(self) -> float:
+        return round(fmean(self.ratings), 10)  # so that equal means tie
+
+
+def mean_scores(records: Iterable[RatingRecord], scores: TableScores) -> dict[str, float]:
+    """Texts that are shown alike can score differently. Each distinct score counts once."""
+    values = defaultdict(set)
+    for record in records:
+        for metric, value in scores.of(record).items():
+            values[metric].add(value)
+    return {metric: fmean(each) for metric, each in values.items()}
+
+
+def gather_items(
+    records: Sequence[RatingRecord], once: Sequence[RatingRecord], scores: TableScores
+) -> list[Item]:
+    rows, ratings = defaultdict(list), defaultdict(list)
+    for record in records:
+        rows[item_key(record)].append(record)
+    for record in once:
+        if record.rating is not None:
+            ratings[item_key(record)].append(record.rating)
+    return [
+        Item(
+            key,
+            caption=min(record.caption for record in rows[key]),
+            systems=tuple(sorted({record.system for record in rows[key]} - {""})),
+            ratings=tuple(ratings[key]),
+            scores=mean_scores(rows[key], scores),
+            leaked=any((record.image, record.caption) in scores.leaked for record in rows[key]),
+        )
+        for key in sorted(ratings)
+    ]
+
+
+class Columns:
+    """The items that enter agreement and correlations, and their ratings."""
+
+    def __init__(
+        self, items: Sequence[Item], once: Sequence[RatingRecord], images: Mapping[str, int]
+    ) -> None:
+        self.items = items
+        self.item_image: Integers = np.array([images[item.image] for item in items], dtype=np.intp)
+        self.item_mean: Floats = np.array([item.mean for item in items])
+        numbers = {item.key: number for number, item in enumerate(items)}
+        kept = [record for record in once if item_key(record) in numbers]
+        self.value: Floats = np.array([record.rating for record in kept], dtype=float)
+        self.item: Integers = np.array([numbers[item_key(r)] for r in kept], dtype=np.intp)
+        self.image: Integers = self.item_image[self.item]
+        self.rater = np.array([record.rater for record in kept], dtype=object)
+
+    def scores(self, metric: Metric) -> Floats:
+        """For each item; NaN where it has none."""
+        return np.array([item.scores.get(metric.key, np.nan) for item in self.items], dtype=float)

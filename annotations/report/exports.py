@@ -1,0 +1,146 @@
+"""Every file that a report can be exported as."""
+
+import io
+import json
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import xlsxwriter
+
+from annotations.report import figures, latex
+from annotations.report.findings import findings
+from annotations.report.methods import methods
+from annotations.report.page import Pictures, self_contained
+from annotations.report.pseudonyms import under_pseudonyms
+from annotations.report.results import Report, flatten
+from annotations.report.wording import View
+from captioning.formats import coco
+from captioning.formats.ratings import CHECKS
+from captioning.formats.tables import write_table
+
+FORMAT_VERSION = 1
+ZIP = "report.zip"
+EXCEL_ROWS = 2**20
+
+
+def exports(
+    report: Report, pictures: Pictures, view: View = View()
+) -> dict[str, Callable[[], bytes]]:
+    """By file name. Of the files with one suffix, the first is the main one."""
+    files: dict[str, Callable[[], bytes]] = {
+        ZIP: lambda: _zip(under_pseudonyms(report), pictures, view),
+        "report.html": lambda: self_contained(report, pictures).encode(),
+        "report.json": lambda: json.dumps(as_json(report), indent=2, allow_nan=False).encode(),
+        "ratings.csv": lambda: write_table(_ratings(report)),
+        "report.xlsx": lambda: _workbook(report),
+        "tables.tex": lambda: latex.document(report).encode(),
+        "methods.txt": lambda: f"{methods(report)}\n".encode(),
+        "references.json": lambda: coco.write(report.table.images),
+    }
+    for name, rows in vars(report.sections).items():
+        if rows:
+            files[f"{name}.csv"] = partial(write_table, _sheet(report, rows))
+    for name, drawing in figures.drawings(report, view).items():
+        for suffix in ("svg", "pdf"):
+            files[f"{name}.{suffix}"] = partial(figures.render, report, drawing, suffix)
+    return files
+
+
+def as_json(report: Report) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "name": report.table.name,
+        "options": asdict(report.options),
+        "counts": report.counts,
+        "signature": report.scores.signature,
+        "metrics": [asdict(metric) for metric in report.metrics],
+        "findings": findings(report),
+        "methods": methods(report),
+        "warnings": report.warnings,
+        **{name: [flatten(row) for row in rows] for name, rows in vars(report.sections).items()},
+    }
+
+
+def _sheet(report: Report, rows: list[object]) -> Iterator[list[object]]:
+    flat = [flatten(row) for row in rows]
+    header = list(dict.fromkeys(key for row in flat for key in row))
+    header = [
+        key for key in header if f"{key}_value" not in header
+    ]  # an estimate that some rows lack
+    yield [*header, "filters"]
+    for row in flat:
+        cells = [row.get(key) for key in header]
+        nested = (
+            json.dumps(c, ensure_ascii=False) if isinstance(c, tuple | dict) else c for c in cells
+        )
+        yield [*nested, report.options.describe()]
+
+
+def _ratings(report: Report) -> Iterator[list[object]]:
+    """A row for each rating and system, then one with no rating for each unrated caption.
+
+    Those carry the corpus and CIDEr-D's documents, so that `correlate` gives the same report.
+    """
+    own = [
+        "image",
+        "caption",
+        "system",
+        "criterion",
+        "rating",
+        "rater",
+        "rating_id",
+        "item",
+        "seconds",
+    ]
+    keys, scores = [metric.key for metric in report.metrics], report.scores
+    checks, filters = {passed: word for word, passed in CHECKS.items()}, report.options.describe()
+    yield [*own, "scale", "check", *keys, "leaked", "signature", "filters"]
+    for record in report.table.records:
+        values = scores.of(record)
+        yield [
+            *(getattr(record, name) for name in own),
+            " ".join(f"{point:.15g}" for point in record.scale),
+            checks[record.check_passed],
+            *(values.get(key) for key in keys),
+            (record.image, record.caption) in scores.leaked,
+            scores.signature,
+            filters,
+        ]
+
+
+def _workbook(report: Report) -> bytes:
+    about: list[list[object]] = [
+        ["Report", report.table.name],
+        ["Filters", report.options.describe()],
+    ]
+    about += [[topic, text] for topic, texts in findings(report).items() for text in texts]
+    about += [["Warning", text] for text in report.warnings]
+    about += [["Methods", methods(report)]]
+    sheets = {name: _sheet(report, rows) for name, rows in vars(report.sections).items() if rows}
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"constant_memory": True}) as workbook:
+        for name, rows in {"about": iter(about), **sheets, "ratings": _ratings(report)}.items():
+            for number, row in enumerate(rows):
+                part, line = divmod(number, EXCEL_ROWS)
+                if line == 0:
+                    sheet = workbook.add_worksheet(f"{name} {part + 1}" if part else name)
+                    sheet.set_column(0, len(row), 20)
+                    sheet.freeze_panes(1, 0)
+                for column, cell in enumerate(row):
+                    # write() would take some strings for formulas or links.
+                    (sheet.write_string if cell and isinstance(cell, str) else sheet.write)(
+                        line, column, cell
+                    )
+    return buffer.getvalue()
+
+
+def _zip(report: Report, pictures: Pictures, view: View) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, make in exports(report, pictures, view).items():
+            if name != ZIP:
+                archive.writestr(name, make())
+    return buffer.getvalue()

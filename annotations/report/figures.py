@@ -1,0 +1,196 @@
+"""The report's figures."""
+
+import io
+import textwrap
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from django.utils.text import slugify
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from annotations.report.results import Report, select
+from annotations.report.scores import Metric
+from annotations.report.wording import UNDEFINED, View, interval, number
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart; shapes take over after them.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000")
+MARKERS = "osD^v"
+SHARED = "#777777"
+JITTER = 0.04  # of the ratings' range
+MOST_VECTOR_POINTS = 500
+STYLE: dict[Any, object] = {
+    "font.size": 9,
+    "text.parse_math": False,  # a name with two dollar signs is still a name
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "captionjury",
+    "pdf.fonttype": 42,
+}
+
+Drawing = Callable[[Figure], None]
+
+_one_at_a_time = threading.Lock()  # matplotlib's settings are global
+
+
+def figure_name(report: Report, kind: str, criterion: str) -> str:
+    return f"{kind}-{report.criteria.index(criterion) + 1}-{slugify(criterion)[:40]}".rstrip("-")
+
+
+def drawings(report: Report, view: View) -> dict[str, Drawing]:
+    found: dict[str, Drawing] = {}
+    if report.criteria:
+        found["heat-map"] = partial(_heat_map, report, view)
+    for criterion in report.criteria:
+        if select(report.sections.systems, criterion=criterion):
+            found[figure_name(report, "systems", criterion)] = partial(_forest, report, criterion)
+        found[figure_name(report, "scatter", criterion)] = partial(
+            scatter, report, criterion, report.metrics, "caption"
+        )
+    return found
+
+
+def render(report: Report, drawing: Drawing, file_format: str) -> bytes:
+    with _one_at_a_time, mpl.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|constrained_layout")
+        figure = Figure(layout="constrained")
+        drawing(figure)
+        footer = textwrap.fill(report.options.describe(), int(figure.get_figwidth() * 18))
+        figure.supxlabel(footer, x=0.01, ha="left", fontsize=7, color=SHARED)
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format=file_format, dpi=150)
+    return buffer.getvalue()
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 28 else f"{name[:14]}…{name[-13:]}"
+
+
+def _look(report: Report, system: str) -> tuple[str, str]:
+    """A system's colour and shape, whatever the filters."""
+    if not system:
+        return SHARED, "o"
+    shape, colour = divmod(report.every_system.index(system), len(COLOURS))
+    return COLOURS[colour], MARKERS[shape % len(MARKERS)]
+
+
+def _forest(report: Report, criterion: str, figure: Figure) -> None:
+    rows = select(report.sections.systems, criterion=criterion)
+    figure.set_size_inches(6.5, 1.5 + 0.28 * len(rows))
+    means, shares = figure.subplots(1, 2, sharey=True)
+    for place, row in enumerate(rows):
+        (colour, marker), estimate = _look(report, row.system), row.estimate
+        means.plot([estimate.low, estimate.high], [place, place], color=colour, linewidth=2)
+        means.plot([estimate.value], [place], marker, color=colour)
+    means.set_yticks(range(len(rows)), [f"{_short(r.system)} (rank {r.rank})" for r in rows])
+    means.set_ylim(len(rows) - 0.5, -0.5)
+    means.set_xlabel(f"Mean {'z-score' if report.options.standardise else 'rating'}, 95% interval")
+    means.set_title(_short(criterion), loc="left", fontweight="bold")
+    means.grid(axis="x", alpha=0.3)
+
+    counts = np.array([list(row.distribution.values()) for row in rows])
+    widths = counts / counts.sum(1, keepdims=True)
+    greys = mpl.colormaps["Greys"](np.linspace(0.2, 0.85, counts.shape[1]))
+    for column, point in enumerate(rows[0].distribution):
+        left = widths[:, :column].sum(1)
+        shares.barh(
+            range(len(rows)), widths[:, column], 0.7, left, color=greys[column], label=point
+        )
+    shares.xaxis.set_major_formatter(PercentFormatter(1))
+    shares.set(xlabel="Share of ratings", xlim=(0, 1))
+    shares.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, fontsize=7, borderpad=0
+    )
+
+
+def _heat_map(report: Report, view: View, figure: Figure) -> None:
+    rows = select(report.sections.correlations, **vars(view))
+    found = {(row.metric, row.criterion): row.estimate for row in rows}
+    cells = [[found[metric.key, c] for c in report.criteria] for metric in report.metrics]
+    figure.set_size_inches(3 + 1.15 * len(report.criteria), 1 + 0.42 * len(cells))
+    axes = figure.subplots()
+    values = np.array([[cell.value for cell in row] for row in cells], dtype=float)
+    lowest = 0 if view.coefficient == "pairwise_accuracy" else -1
+    axes.pcolormesh(values, cmap="RdBu", vmin=lowest, vmax=1, alpha=0.7)
+    for y, row in enumerate(cells):
+        for x, cell in enumerate(row):
+            text = UNDEFINED if cell.value is None else f"{number(cell.value)}\n{interval(cell)}"
+            axes.text(x + 0.5, y + 0.5, text.strip(), ha="center", va="center", fontsize=8)
+    axes.set_xticks(np.arange(len(report.criteria)) + 0.5, map(_short, report.criteria))
+    axes.set_yticks(
+        np.arange(len(cells)) + 0.5, [_short(metric.label) for metric in report.metrics]
+    )
+    axes.set(xlim=(0, len(report.criteria)), ylim=(len(cells), 0))
+    figure.suptitle(f"{view}, with 95% intervals", fontsize=9)
+
+
+def scatter(
+    report: Report, criterion: str, metrics: Sequence[Metric], level: str, figure: Figure
+) -> None:
+    """A panel for each metric. The image level has no points of its own, and shows captions."""
+    columns = min(5, len(metrics))
+    rows = -(-len(metrics) // columns)
+    figure.set_size_inches((7, 4.5) if len(metrics) == 1 else (1 + 2 * columns, 0.8 + 1.9 * rows))
+    panels = figure.subplots(rows, columns, sharey=True, squeeze=False)
+    handles: dict[str, Artist] = {}
+    for axes, metric in zip(panels.flat, metrics, strict=False):
+        handles |= _panel(axes, report, metric, _points(report, criterion, metric, level), level)
+    for axes in panels.flat[len(metrics) :]:
+        axes.remove()
+    each = {"rating": "each rating", "system": "system mean"}.get(level, "caption mean")
+    figure.supylabel(f"{_short(criterion)}: {each}{', jittered' * (level != 'system')}", fontsize=9)
+    if report.table.systems:
+        labels = [_short(system) or "several or none" for system in handles]
+        figure.legend(
+            list(handles.values()), labels, loc="outside upper left", ncols=5, frameon=False
+        )
+
+
+def _points(
+    report: Report, criterion: str, metric: Metric, level: str
+) -> list[tuple[str, float, float]]:
+    if level == "system":
+        scores = {
+            r.system: r.value for r in select(report.sections.system_scores, metric=metric.key)
+        }
+        rows = select(report.sections.systems, criterion=criterion)
+        return [
+            (r.system, scores[r.system], r.estimate.value or 0) for r in rows if r.system in scores
+        ]
+    return [
+        (item.systems[0] if len(item.systems) == 1 else "", item.scores[metric.key], rating)
+        for item in report.correlated_items(criterion)
+        if metric.key in item.scores
+        for rating in (item.ratings if level == "rating" else [item.mean])
+    ]
+
+
+def _panel(
+    axes: Axes, report: Report, metric: Metric, points: list[tuple[str, float, float]], level: str
+) -> dict[str, Artist]:
+    axes.set_xlabel(_short(metric.name) + " \N{MULTIPLICATION SIGN}100" * (metric.factor > 1))
+    systems, x, y = (np.array([point[column] for point in points]) for column in range(3))
+    if points and level != "system":
+        y = y + np.random.default_rng(0).uniform(-JITTER, JITTER, len(y)) * np.ptp(y)
+    handles: dict[str, Artist] = {}
+    for system in sorted(set(systems.tolist())):
+        colour, marker = _look(report, system)
+        (handles[system],) = axes.plot(
+            x[systems == system] * metric.factor,
+            y[systems == system],
+            marker,
+            color=colour,
+            markeredgewidth=0,
+            markersize=8 if level == "system" else 4 if len(y) < 1000 else 2.5,
+            alpha=0.7 if len(y) < 1000 else 0.4,
+            rasterized=len(y) > MOST_VECTOR_POINTS,
+        )
+    return handles

@@ -1,0 +1,218 @@
+"""The report's tables as text, which the page, LaTeX and the terminal all print."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from annotations.report.results import Correlation, Report, select
+from annotations.report.tracking import OTHER_RATERS
+from annotations.report.wording import AGREEMENTS, COEFFICIENTS, View, number, p_value, written
+from annotations.stats import Estimate
+
+ABSENT = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+
+
+def _grid(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[object]], note: str = ""
+) -> Grid:
+    """Estimates are written with their intervals; why any is undefined goes into the note."""
+    rows = list(rows)
+    reasons = {cell.note: None for row in rows for cell in row if isinstance(cell, Estimate)}
+    cells = [
+        [
+            written(cell) if isinstance(cell, Estimate) else ABSENT if cell is None else str(cell)
+            for cell in row
+        ]
+        for row in rows
+    ]
+    return Grid(title, list(header), cells, " ".join(filter(None, [note, *reasons])))
+
+
+def sizes(estimates: Iterable[Estimate]) -> str:
+    counts = [estimate.n for estimate in estimates] or [0]
+    return f"{min(counts):,}" + f" to {max(counts):,}" * (max(counts) > min(counts))
+
+
+def system_means(report: Report) -> Grid:
+    means = {(row.system, row.criterion): row.estimate for row in report.sections.systems}
+    scores = {(row.system, row.metric): row for row in report.sections.system_scores}
+    rows: list[list[object]] = [
+        [criterion, *(means.get((system, criterion)) for system in report.table.systems)]
+        for criterion in report.criteria
+    ]
+    for metric in report.metrics:
+        found = [scores.get((system, metric.key)) for system in report.table.systems]
+        digits = 1 if metric.factor > 1 or metric.is_baseline else 3
+        rows.append([metric.name, *(s and number(s.value * metric.factor, digits) for s in found)])
+    covered = sizes(Estimate(row.value, n=row.n) for row in scores.values())
+    note = (
+        f"Mean {'z-scores' if report.options.standardise else 'ratings'} with 95% intervals, on "
+        f"{sizes(means.values())} images. Corpus scores on {covered} images; BLEU, METEOR, ROUGE-L "
+        "and CIDEr-D are multiplied by 100, and lengths are in words."
+    )
+    return _grid(
+        "Ratings and scores of each system", ["", *report.table.systems], rows * bool(scores), note
+    )
+
+
+def system_comparisons(report: Report) -> Grid:
+    rows = [
+        [
+            pair.criterion,
+            pair.better,
+            pair.worse,
+            pair.estimate,
+            pair.estimate.n,
+            p_value(pair.p),
+            "rests on these raters"
+            if pair.rests_on_raters
+            else "differ"
+            if pair.significant
+            else "not told apart",
+        ]
+        for pair in report.sections.system_comparisons
+    ]
+    header = ["Criterion", "Higher", "Lower", "Difference", "Images", "p", "Verdict"]
+    note = (
+        "Permutation tests paired by image. p is corrected by Holm's method; the intervals are not."
+    )
+    return _grid("System against system", header, rows, note)
+
+
+def correlations(report: Report, view: View) -> Grid:
+    return _by_metric(report, f"Metrics against people: {view}", report.sections.correlations, view)
+
+
+def gap_held_constant(report: Report, view: View) -> Grid:
+    title = f"With the gap in length to the references held constant: {view}"
+    return _by_metric(report, title, report.sections.gap_held_constant, view)
+
+
+def _by_metric(report: Report, title: str, source: list[Correlation], view: View) -> Grid:
+    found = {(row.metric, row.criterion): row.estimate for row in select(source, **vars(view))}
+    rows = [
+        [metric.label, *(found.get((metric.key, criterion)) for criterion in report.criteria)]
+        for metric in report.metrics
+        if any(key == metric.key for key, _ in found)
+    ]
+    return _grid(
+        title, ["Metric", *report.criteria], rows, f"95% intervals; n = {sizes(found.values())}."
+    )
+
+
+def metric_comparisons(report: Report, view: View) -> Grid:
+    rows = []
+    for criterion in report.criteria:
+        pairs = select(report.sections.metric_comparisons, criterion=criterion, **vars(view))
+        for key in dict.fromkeys(pair.better for pair in pairs):
+            beaten, level = (
+                ", ".join(
+                    report.metric(p.worse).name for p in select(pairs, better=key, significant=s)
+                )
+                for s in (True, False)
+            )
+            if beaten:
+                rows.append([criterion, report.metric(key).name, beaten, level or None])
+        if pairs and not any(pair.significant for pair in pairs):
+            rows.append([criterion, "any", "none", "every other"])
+    header = ["Criterion", "Metric", "Significantly above", "Above, but not significantly"]
+    note = (
+        "Paired bootstrap with Holm's correction. A baseline is taken with the sign that suits it."
+    )
+    return _grid(f"Metric against metric: {view}", header, rows, note)
+
+
+def human_baseline(report: Report, coefficient: str = "kendall_b") -> Grid:
+    source = select(report.sections.human_baseline, coefficient=coefficient)
+    found = {(row.predictor, row.criterion): row.estimate for row in source}
+    labels = {OTHER_RATERS: "The other raters"} | {m.key: m.label for m in report.metrics}
+    rows = [
+        [labels[key], *(found.get((key, criterion)) for criterion in report.criteria)]
+        for key in dict.fromkeys(key for key, _ in found)
+    ]
+    note = (
+        "Each rating of an item that several rated is predicted by the others' mean, and by each "
+        f"metric; n = {sizes(found.values())}. A metric may exceed the raters."
+    )
+    title = f"The human baseline: {COEFFICIENTS[coefficient]}"
+    return _grid(title, ["Predictor", *report.criteria], rows, note)
+
+
+def agreement(report: Report) -> Grid:
+    found = {(row.criterion, row.coefficient): row.estimate for row in report.sections.agreement}
+    rows = [
+        [
+            criterion,
+            *(found[criterion, key] for key in AGREEMENTS),
+            f"{found[criterion, 'gwet_ac2'].n:,}",
+        ]
+        for criterion in report.criteria
+    ]
+    return _grid("Agreement between raters", ["Criterion", *AGREEMENTS.values(), "Items"], rows)
+
+
+def raters(report: Report) -> Grid:
+    rows = [
+        [
+            row.rater,
+            row.criterion,
+            f"{row.ratings:,}",
+            row.agreement,
+            row.leniency,
+            row.repeats_equal if row.repeats_equal.n else None,
+            f"{row.checks_passed} of {row.checks}" if row.checks else None,
+            None if row.median_seconds is None else number(row.median_seconds, 1),
+        ]
+        for row in sorted(report.sections.raters, key=lambda row: row.rater)
+    ]
+    header = [
+        "Rater",
+        "Criterion",
+        "Ratings",
+        "Agreement",
+        "Leniency",
+        "Repeats equal",
+        "Checks passed",
+        "Seconds",
+    ]
+    note = (
+        "Agreement is Pearson's r with the others' mean, and leniency the mean gap to it. "
+        "Seconds are the median for a rating."
+    )
+    return _grid("Each rater", header, rows, note)
+
+
+def halo(report: Report) -> Grid:
+    rows = [
+        [row.criterion, row.other, row.estimate, f"{row.estimate.n:,}"]
+        for row in select(report.sections.halo, coefficient="spearman")
+    ]
+    note = "Near 1, raters are not telling two criteria apart."
+    return _grid(
+        "The halo between criteria", ["Criterion", "With", "Spearman's rho", "Items"], rows, note
+    )
+
+
+def for_print(report: Report) -> list[Grid]:
+    """The tables that a paper would use."""
+    views = [View("rating", c) for c in ("kendall_b", "kendall_c")]
+    views += [View("caption", c) for c in ("pearson", "spearman")]
+    views += [View("image", "pairwise_accuracy")]
+    views += [View("system", "pairwise_accuracy")] * bool(report.sections.system_comparisons)
+    grids = [
+        system_means(report),
+        system_comparisons(report),
+        *(correlations(report, view) for view in views),
+        gap_held_constant(report, View()),
+        human_baseline(report),
+        agreement(report),
+        halo(report),
+    ]
+    return [grid for grid in grids if grid.rows]

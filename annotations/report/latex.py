@@ -1,0 +1,62 @@
+"""The report's tables for LaTeX, in a document that compiles as it is."""
+
+import unicodedata
+
+from annotations.report.grids import Grid, for_print
+from annotations.report.results import Report
+
+PREAMBLE = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage[margin=2cm]{geometry}
+\usepackage{booktabs,graphicx}
+\begin{document}"""
+
+SPECIAL = {
+    **{character: rf"\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[]*-"},  # no option to \\, no ligature
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "\N{MINUS SIGN}": "$-$",
+    "\N{EN DASH}": "--",
+}
+TYPESET = set("ßæøåłœÆØÅŁŒ")  # besides ASCII and its letters with the accents below
+ACCENTS = set("\u0300\u0301\u0302\u0303\u0308\u030c\u0327")
+
+
+def escape(text: str) -> str:
+    """Text stays text. A character that pdfLaTeX cannot set is written as its code point."""
+    return "".join(SPECIAL.get(c) or (c if _can_set(c) else f"<U+{ord(c):04X}>") for c in text)
+
+
+def _can_set(character: str) -> bool:
+    base, *marks = list(unicodedata.normalize("NFD", character))
+    plain = base.isascii() and base.isprintable() and set(marks) <= ACCENTS
+    return (plain and character < "\u0180") or character in TYPESET
+
+
+def document(report: Report) -> str:
+    preface = [report.table.name, report.options.describe(), *report.table.warnings]
+    heading = r"\noindent " + r"\par\noindent ".join(map(escape, preface))
+    tables = [_table(grid, report.options.describe()) for grid in for_print(report)]
+    return "\n\n".join([PREAMBLE, heading, *tables, "\\end{document}\n"])
+
+
+def _table(grid: Grid, filters: str) -> str:
+    header, *rows = (" & ".join(map(escape, row)) + r" \\" for row in [grid.header, *grid.rows])
+    return "\n".join(
+        [
+            r"\begin{table}[!htbp]",
+            r"\centering\small",
+            rf"\caption{{{escape(f'{grid.title}. {grid.note} {filters}')}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{l{'c' * (len(grid.header) - 1)}}}",
+            r"\toprule",
+            header,
+            r"\midrule",
+            *rows,
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+    )

@@ -1,0 +1,181 @@
+"""What a report holds. The field names are the keys of its JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from annotations.report.columns import Item
+from annotations.report.scores import Metric, TableScores
+from annotations.report.table import Options, Table
+from annotations.stats import Estimate
+
+Row = TypeVar("Row")
+
+
+@dataclass(frozen=True)
+class Correlation:
+    metric: str
+    criterion: str
+    level: str
+    coefficient: str
+    estimate: Estimate
+    tie_threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class MetricComparison:
+    criterion: str
+    level: str
+    coefficient: str
+    better: str
+    worse: str
+    estimate: Estimate
+    p: float | None
+    significant: bool
+
+
+@dataclass(frozen=True)
+class HumanBaseline:
+    """How well `predictor`, a metric or the other raters, predicts a held-out rating."""
+
+    criterion: str
+    coefficient: str
+    predictor: str
+    estimate: Estimate
+    minus_raters: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    criterion: str
+    coefficient: str
+    estimate: Estimate
+
+
+@dataclass(frozen=True)
+class Halo:
+    criterion: str
+    other: str
+    coefficient: str
+    estimate: Estimate
+
+
+@dataclass(frozen=True)
+class RaterSummary:
+    rater: str
+    criterion: str
+    ratings: int
+    median_seconds: float | None
+    checks: int
+    checks_passed: int
+    agreement: Estimate  # Pearson's r with the others' mean
+    leniency: Estimate  # the mean gap to the others' mean
+    repeats_equal: Estimate  # the share of repeats that got the first rating again
+
+
+@dataclass(frozen=True)
+class SystemMean:
+    system: str
+    criterion: str
+    estimate: Estimate
+    rank: int
+    distribution: dict[str, int]  # ratings by point of the scale
+
+
+@dataclass(frozen=True)
+class SystemScore:
+    system: str
+    metric: str
+    value: float
+    n: int
+
+
+@dataclass(frozen=True)
+class SystemComparison:
+    criterion: str
+    better: str
+    worse: str
+    estimate: Estimate
+    p: float | None
+    significant: bool
+    p_raters: float | None
+    rests_on_raters: bool
+
+
+@dataclass(frozen=True)
+class Inversion:
+    metric: str
+    criterion: str
+    people_prefer: str
+    metric_prefers: str
+    rests_on_raters: bool
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    metric: str
+    criterion: str
+    image: str
+    caption: str
+    systems: tuple[str, ...]
+    ratings: tuple[float, ...]
+    score: float
+    people_percentile: float
+    metric_percentile: float
+
+
+@dataclass
+class Sections:
+    correlations: list[Correlation] = field(default_factory=list)
+    agreement: list[Agreement] = field(default_factory=list)
+    systems: list[SystemMean] = field(default_factory=list)
+    inversions: list[Inversion] = field(default_factory=list)
+    system_scores: list[SystemScore] = field(default_factory=list)
+    system_comparisons: list[SystemComparison] = field(default_factory=list)
+    metric_comparisons: list[MetricComparison] = field(default_factory=list)
+    gap_held_constant: list[Correlation] = field(default_factory=list)
+    human_baseline: list[HumanBaseline] = field(default_factory=list)
+    raters: list[RaterSummary] = field(default_factory=list)
+    halo: list[Halo] = field(default_factory=list)
+    disagreements: list[Disagreement] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Report:
+    table: Table  # as filtered
+    options: Options
+    scores: TableScores
+    metrics: list[Metric]
+    every_system: list[str]  # before filtering, so that each keeps its colour
+    every_rater: list[str]
+    items: dict[str, list[Item]]  # by criterion
+    counts: dict[str, int]
+    sections: Sections
+    warnings: list[str]
+
+    @property
+    def criteria(self) -> list[str]:
+        return list(self.items)
+
+    def metric(self, key: str) -> Metric:
+        return next(metric for metric in self.metrics if metric.key == key)
+
+    def correlated_items(self, criterion: str) -> list[Item]:
+        return [i for i in self.items[criterion] if self.options.keep_leaked or not i.leaked]
+
+
+def select(rows: list[Row], **wanted: object) -> list[Row]:
+    return [row for row in rows if all(getattr(row, key) == value for key, value in wanted.items())]
+
+
+def flatten(row: object) -> dict[str, Any]:
+    """A row with its main estimate spread out: value (a system's is its mean), low, high and n."""
+    flat: dict[str, Any] = {}
+    for key, value in vars(row).items():
+        if not isinstance(value, Estimate):
+            flat[key] = value
+            continue
+        main = "mean" if isinstance(row, SystemMean) else "value"
+        for part, number in vars(value).items():
+            name = main if part == "value" else part
+            flat[name if key == "estimate" else f"{key}_{name}"] = None if number == "" else number
+    return flat

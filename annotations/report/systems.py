@@ -1,0 +1,122 @@
+"""Which system is better, and where a metric says otherwise."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from annotations.report.columns import mean_scores
+from annotations.report.results import Inversion, SystemComparison, SystemMean
+from annotations.report.scores import Metric, TableScores
+from annotations.report.table import Options, Table
+from annotations.stats.resampling import Floats, Integers, t_interval
+from annotations.stats.significance import ALPHA
+from annotations.stats.systems import Ratings, differences, standardised
+from captioning.formats import RatingRecord
+
+MOST_POINTS = 11
+BINS = 5
+
+
+def known(number: float) -> float | None:
+    return None if np.isnan(number) else float(number)
+
+
+def corpus_scores(
+    table: Table, scores: TableScores, criterion: str | None = None
+) -> dict[str, dict[str, float]]:
+    """By system. Own metrics, which may differ by criterion, and lengths are means over images."""
+    rows: dict[tuple[str, str], list[RatingRecord]] = defaultdict(list)
+    for record in table.work:
+        if record.system:
+            rows[record.system, record.image].append(record)
+    values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for (system, _), records in rows.items():
+        own = [record for record in records if record.criterion == criterion] or records
+        for metric, value in mean_scores(own, scores).items():
+            values[system][metric].append(value)
+    return {
+        system: {key: fmean(each) for key, each in values[system].items()}
+        | scores.corpus.get(system, {})
+        for system in table.systems
+    }
+
+
+def rate_systems(
+    table: Table,
+    criterion: str,
+    records: Sequence[RatingRecord],
+    once: Sequence[RatingRecord],
+    images: Mapping[str, int],
+    options: Options,
+) -> tuple[Floats, list[SystemMean], list[SystemComparison]]:
+    """The mean ratings (images, systems), each system's mean, and each pair's difference."""
+    names, shape = table.systems, (len(images), len(table.systems))
+    raters = {name: number for number, name in enumerate(table.raters)}
+
+    def arrays(rows: Sequence[RatingRecord]) -> tuple[Floats, Integers]:
+        rater = np.array([raters.get(row.rater, -1) for row in rows], dtype=np.intp)
+        return np.array([row.rating for row in rows], dtype=float), rater
+
+    value, rater = arrays(records)
+    ratings = Ratings(
+        standardised(value, rater, *arrays(once)) if options.standardise else value,
+        np.array([names.index(record.system) for record in records], dtype=np.intp),
+        np.array([images[record.image] for record in records], dtype=np.intp),
+        rater,
+    )
+    comparisons = [
+        SystemComparison(
+            criterion,
+            names[each.better],
+            names[each.worse],
+            each.estimate,
+            known(each.p),
+            each.significant,
+            known(each.p_raters),
+            rests_on_raters=each.significant
+            and bool((rater >= 0).all())
+            and not each.p_raters < ALPHA,
+        )
+        for each in differences(ratings, shape, options.seed)
+    ]
+    beaten = Counter(each.worse for each in comparisons if each.significant)
+    means = ratings.means(shape)
+    points = np.union1d(value, [point for record in records for point in record.scale])
+    summaries = [
+        SystemMean(
+            names[system],
+            criterion,
+            t_interval(means[~np.isnan(means[:, system]), system]),
+            rank=1 + beaten[names[system]],
+            distribution=_distribution(value[ratings.system == system], points),
+        )
+        for system in np.unique(ratings.system)
+    ]
+    return means, summaries, comparisons
+
+
+def _distribution(values: Floats, points: Floats) -> dict[str, int]:
+    if len(points) <= MOST_POINTS:
+        return {f"{point:g}": int((values == point).sum()) for point in points}
+    counts, edges = np.histogram(values, BINS, (points[0], points[-1]))
+    return {f"{a:g} to {b:g}": int(n) for n, a, b in zip(counts, edges, edges[1:], strict=False)}
+
+
+def inversions(
+    comparisons: Sequence[SystemComparison],
+    metrics: Sequence[Metric],
+    corpus: Mapping[str, Mapping[str, float]],
+) -> list[Inversion]:
+    return [
+        Inversion(metric.key, each.criterion, each.better, each.worse, each.rests_on_raters)
+        for each in comparisons
+        if each.significant
+        for metric in metrics
+        if not metric.is_baseline
+        for better, worse in [
+            [corpus[s].get(metric.key, np.nan) for s in (each.better, each.worse)]
+        ]
+        if metric.sign * (worse - better) > 0
+    ]

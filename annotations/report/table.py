@@ -1,0 +1,104 @@
+"""What a report is made from: ratings from a study or a file, and the reader's choices."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from captioning.formats import ImageRecord, InputError, RatingRecord
+from captioning.formats.errors import listing
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    records: list[RatingRecord]
+    images: list[ImageRecord]
+    lower_is_better: tuple[str, ...] = ()  # of the user's own metrics
+    design: str = "The ratings were collected elsewhere."  # for the methods paragraph
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def references(self) -> dict[str, list[str]]:
+        return {image.name: image.references for image in self.images}
+
+    @cached_property
+    def work(self) -> list[RatingRecord]:
+        """Every row but the attention checks."""
+        return [record for record in self.records if record.check_passed is None]
+
+    @cached_property
+    def rated(self) -> list[RatingRecord]:
+        return [record for record in self.work if record.rating is not None]
+
+    @cached_property
+    def systems(self) -> list[str]:
+        return _named(record.system for record in self.work)
+
+    @cached_property
+    def raters(self) -> list[str]:
+        return _named(record.rater for record in self.records if record.rating is not None)
+
+    @cached_property
+    def criteria(self) -> list[str]:
+        return list(dict.fromkeys(record.criterion for record in self.rated))
+
+    @cached_property
+    def own_metrics(self) -> list[str]:
+        return _named(name for record in self.work for name in record.own_scores)
+
+
+def _named(names: Iterable[str]) -> list[str]:
+    return sorted(set(names) - {""})
+
+
+@dataclass(frozen=True)
+class Options:
+    systems: tuple[str, ...] = ()  # only these; by default all
+    raters: tuple[str, ...] = ()  # only these; by default all
+    excluded_raters: tuple[str, ...] = ()
+    keep_leaked: bool = False
+    standardise: bool = False
+    resamples: int = 1000
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 100 <= self.resamples <= 20_000:
+            raise InputError(f"Resamples must be from 100 to 20,000, not {self.resamples:,}.")
+        if self.seed < 0:
+            raise InputError(f"The seed must not be negative, and is {self.seed}.")
+
+    def describe(self) -> str:
+        lists = {
+            "only the systems": self.systems,
+            "only the raters": self.raters,
+            "excluding the raters": self.excluded_raters,
+        }
+        parts = [f"{label} {', '.join(names)}" for label, names in lists.items() if names]
+        parts += ["leaked captions kept"] * self.keep_leaked
+        parts += ["system means standardised by rater"] * self.standardise
+        return f"Filters: {'; '.join(parts) or 'none'}."
+
+    def apply(self, table: Table) -> Table:
+        """A caption whose ratings are filtered out stays, unrated, in its system's corpus."""
+        for kind, chosen, known in (
+            ("system", self.systems, table.systems),
+            ("rater", self.raters + self.excluded_raters, table.raters),
+        ):
+            if unknown := sorted(set(chosen) - set(known)):
+                others = listing(known, 20) or "none"
+                raise InputError(f"No {kind} is called {unknown[0]!r}. There are: {others}.")
+        rated, unrated = [], {}
+        for r in table.records:
+            if self.systems and r.system not in self.systems and r.check_passed is None:
+                continue
+            wanted = r.rater in self.raters if self.raters else True
+            if r.rating is not None and wanted and r.rater not in self.excluded_raters:
+                rated.append(r)
+            elif r.check_passed is None:
+                bare = RatingRecord(r.image, r.caption, r.system, own_scores=r.own_scores)
+                unrated[r.image, r.caption, r.system] = bare
+        for r in rated:
+            unrated.pop((r.image, r.caption, r.system), None)
+        if self.standardise and not all(record.rater for record in rated):
+            raise InputError("Standardising by rater needs a rater's name on every rating.")
+        return replace(table, records=[*rated, *unrated.values()])

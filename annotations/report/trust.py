@@ -1,0 +1,72 @@
+"""Can the ratings be trusted: agreement, each rater, and the halo between criteria."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from statistics import median
+
+import numpy as np
+
+from annotations.report.columns import Columns, Sorted
+from annotations.report.results import Agreement, Halo, RaterSummary
+from annotations.stats import correlations, gwet_ac2, krippendorff_alpha
+from annotations.stats.agreement import others_mean
+from annotations.stats.resampling import Floats, weighted_mean
+from captioning.formats import RatingRecord
+
+BOTH_RATINGS = "ratings on one side", "ratings on one side"
+NO_SHARE = "The rater shares no item with another."
+
+
+def agreement(
+    criterion: str, columns: Columns, scale: Sequence[float], weights: Floats
+) -> Iterator[Agreement]:
+    arrays = columns.value, columns.item, columns.image, weights
+    for level in ("ordinal", "interval", "nominal"):
+        alpha = krippendorff_alpha(*arrays, level)
+        yield Agreement(criterion, f"krippendorff_{level}", alpha.estimate())
+    yield Agreement(criterion, "gwet_ac2", gwet_ac2(*arrays, np.array(scale)).estimate())
+
+
+def raters(
+    criterion: str,
+    columns: Columns,
+    rows: Sorted,
+    checks: Sequence[RatingRecord],
+    images: Mapping[str, int],
+    weights: Floats,
+) -> Iterator[RaterSummary]:
+    others = others_mean(columns.value, columns.item)
+    by_rater: dict[str, list[RatingRecord]] = {check.rater: [] for check in checks}
+    for record in rows.once:
+        by_rater.setdefault(record.rater, []).append(record)
+    for name in sorted(by_rater.keys() - {""}):
+        shared = (columns.rater == name) & ~np.isnan(others)
+        own, theirs, image = columns.value[shared], others[shared], columns.image[shared]
+        seconds = [record.seconds for record in by_rater[name] if record.seconds is not None]
+        passed = [bool(check.check_passed) for check in checks if check.rater == name]
+        repeats = [(first, again) for first, again in rows.repeats if first.rater == name]
+        equal = np.array([first.rating == again.rating for first, again in repeats], dtype=float)
+        repeated = np.array([images[first.image] for first, _ in repeats], dtype=np.intp)
+        yield RaterSummary(
+            name,
+            criterion,
+            ratings=len(by_rater[name]),
+            median_seconds=median(seconds) if seconds else None,
+            checks=len(passed),
+            checks_passed=sum(passed),
+            agreement=correlations(own, theirs, image, weights, BOTH_RATINGS)["pearson"].estimate(),
+            leniency=weighted_mean(own - theirs, image, weights, NO_SHARE).estimate(),
+            repeats_equal=weighted_mean(
+                equal, repeated, weights, "No item was repeated."
+            ).estimate(),
+        )
+
+
+def halo(columns: Mapping[str, Columns], weights: Floats) -> Iterator[Halo]:
+    """Correlations between the items' mean ratings on each two criteria."""
+    for criterion, other in combinations(columns, 2):
+        first, means = columns[criterion], {item.key: item.mean for item in columns[other].items}
+        second = np.array([means.get(item.key, np.nan) for item in first.items])
+        found = correlations(first.item_mean, second, first.item_image, weights, BOTH_RATINGS)
+        for coefficient, draws in found.items():
+            yield Halo(criterion, other, coefficient, draws.estimate())

@@ -1,0 +1,74 @@
+"""How levels, coefficients and estimates are written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from annotations.stats import Estimate
+
+LEVELS = {
+    "rating": "each single rating, with its caption's score",
+    "caption": "each caption's mean rating, with its score",
+    "image": "only captions of the same image are compared",
+    "system": "each system's mean rating, with its corpus score",
+}
+COEFFICIENTS = {
+    "pearson": "Pearson's r",
+    "spearman": "Spearman's rho",
+    "kendall_b": "Kendall's tau-b",
+    "kendall_c": "Kendall's tau-c",
+    "pairwise_accuracy": "pairwise accuracy",
+}
+AGREEMENTS = {
+    "krippendorff_ordinal": "Krippendorff's alpha, ordinal",
+    "gwet_ac2": "Gwet's AC2",
+    "krippendorff_interval": "Alpha, interval",
+    "krippendorff_nominal": "Alpha, nominal",
+}
+UNDEFINED = "undefined"
+
+
+@dataclass(frozen=True)
+class View:
+    """A level and a coefficient: which correlations to look at."""
+
+    level: str = "rating"
+    coefficient: str = "kendall_b"
+
+    def __str__(self) -> str:
+        return f"{COEFFICIENTS[self.coefficient]}, {self.level} level"
+
+
+VIEWS = [
+    View(level, coefficient)
+    for level in LEVELS
+    for coefficient in COEFFICIENTS
+    if level == "system" or (level == "image") == (coefficient == "pairwise_accuracy")
+]
+
+
+def number(value: float, digits: int = 2) -> str:
+    return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def interval(estimate: Estimate, digits: int = 2) -> str:
+    if estimate.low is None or estimate.high is None:
+        return ""
+    return f"[{number(estimate.low, digits)}, {number(estimate.high, digits)}]"
+
+
+def written(estimate: Estimate, digits: int = 2) -> str:
+    if estimate.value is None:
+        return UNDEFINED
+    return f"{number(estimate.value, digits)} {interval(estimate, digits)}".strip()
+
+
+def p_value(p: float | None) -> str:
+    return "no test" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def series(names: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,97 @@
+"""A study's report: cached until its ratings change, and made by a job when that takes long."""
+
+import hashlib
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import cache as remember
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db.models import Count, Max
+from django.urls import reverse
+
+from annotations.models import Study
+from annotations.report.analysis import analyse
+from annotations.report.page import Pictures
+from annotations.report.results import Report
+from annotations.report.scores import captions_by_system, score_captions
+from annotations.report.table import Options
+from annotations.tables import counted_ratings, own_scorings, study_table
+from captioning.formats.pictures import THUMBNAIL_SIDE, served_jpeg
+from captioning.jobs.control import start_job
+from captioning.jobs.work import Outcome, Work
+from captioning.models import Job
+
+QUICK_RATINGS = 1000  # a page waits for a report of no more
+
+Phase = Callable[..., Callable[[int], None]]
+
+
+def cached_report(study: Study, options: Options, even_if_stale: bool = False) -> Report | None:
+    version, report = cache.get(_key(study, options), (None, None))
+    return report if even_if_stale or version == ratings_version(study) else None
+
+
+def current_report(
+    study: Study, options: Options, phase: Phase = lambda *_: lambda done: None
+) -> Report:
+    if report := cached_report(study, options):
+        return report
+    phase("Reading the ratings")
+    version, table = ratings_version(study), study_table(study)
+    if not (scores := cache.get(_key(study, "scores"))):
+        phase("Scoring the captions")
+        scores = score_captions(captions_by_system(table), table.references)
+        cache.set(_key(study, "scores"), scores, timeout=3600 if scores.missing else None)
+    report = analyse(table, scores, options, phase("Analysing", len(table.criteria), "criteria"))
+    cache.set(_key(study, options), (version, report))
+    return report
+
+
+def is_quick(study: Study) -> bool:
+    return cache.has_key(_key(study, "scores")) and counted_ratings(study).count() <= QUICK_RATINGS
+
+
+def ratings_version(study: Study) -> object:
+    """Changes whenever the report would: counted ratings are locked, so they are only added to."""
+    ratings = counted_ratings(study).aggregate(Count("pk"), Max("saved"))
+    return ratings, list(own_scorings(study).values_list("pk", flat=True))
+
+
+def report_job(study: Study, options: Options) -> Job:
+    """The job that is making this report, which is started if there is none."""
+    key, active = _key(study, options), [Job.State.QUEUED, Job.State.RUNNING]
+    if job := Job.objects.filter(kind="report", state__in=active, parameters__key=key).first():
+        return job
+    parameters = {"study_id": study.pk, "options": asdict(options), "key": key}
+    return start_job(Job(kind="report", title=f"Report on {study}", parameters=parameters))
+
+
+def prepare_report(work: Work, study_id: int, options: dict[str, Any], key: str) -> Outcome:
+    chosen: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in options.items()}
+    current_report(Study.objects.get(pk=study_id), Options(**chosen), work.phase)
+    return Outcome(reverse("report", args=[study_id]))
+
+
+def study_pictures(study: Study) -> Pictures:
+    def picture(name: str) -> bytes | None:
+        image = study.dataset.images.get(name=name)
+        return served_jpeg(image.data(), name, THUMBNAIL_SIDE) if image.file else None
+
+    return picture
+
+
+def _key(study: Study, part: object) -> str:
+    """Installing Java brings METEOR, so it changes the key as new code does."""
+    parts = _program(), bool(shutil.which("java")), part
+    return f"study-{study.pk}-{hashlib.sha256(repr(parts).encode()).hexdigest()}"
+
+
+@remember
+def _program() -> str:
+    """A digest of the code, so that an upgrade never serves a result that it has corrected."""
+    folders = [settings.PACKAGE.parent / app for app in ("annotations", "captioning")]
+    files = sorted(path for folder in folders for path in folder.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

@@ -1,0 +1,21 @@
+from django.urls import path
+
+from annotations.views import rating, reports, studies
+
+urlpatterns = [
+    path("demo/", studies.demo, name="demo"),
+    path("datasets/<int:pk>/new-study/", studies.new, name="new-study"),
+    path("datasets/<int:pk>/import-ratings/", studies.import_ratings, name="import-ratings"),
+    path("studies/", studies.index, name="studies"),
+    path("studies/<int:pk>/", studies.detail, name="study"),
+    path("studies/<int:pk>/change/", studies.change, name="change-study"),
+    path("studies/<int:pk>/report/", reports.overview, name="report"),
+    path("studies/<int:pk>/report/scatter/", reports.scatter, name="scatter"),
+    path("studies/<int:pk>/report/gallery/", reports.side_by_side, name="gallery"),
+    path("studies/<int:pk>/export/<str:name>", reports.export, name="export"),
+    path("invitations/<slug:token>/", rating.invitation, name="invitation"),
+    path("rate/", rating.my_work, name="my-work"),
+    path("rate/<int:pk>/", rating.rate, name="rate"),
+    path("assignments/<int:pk>/stages/<int:stage>/", rating.answer, name="answer"),
+    path("assignments/<int:pk>/image/", rating.image, name="assignment-image"),
+]

@@ -1,0 +1,177 @@
+"""The report's pages and downloads. Every choice is in the query string."""
+
+import mimetypes
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from annotations import reporting
+from annotations.models import Study
+from annotations.report import figures, gallery, page
+from annotations.report.exports import exports
+from annotations.report.results import Report, select
+from annotations.report.table import Options
+from annotations.report.wording import COEFFICIENTS, LEVELS, VIEWS, View, written
+from captioning.formats import InputError
+from captioning.models import Job
+from captioning.views.jobs import liveness
+from evalsite.roles import Request, for_researchers
+
+GALLERY_PAGE = 20
+
+
+def _options(query: QueryDict) -> Options:
+    systems, raters, excluded = (
+        tuple(sorted(set(query.getlist(key)))) for key in ("system", "rater", "exclude")
+    )
+    return Options(systems, raters, excluded, "keep_leaked" in query, "standardise" in query)
+
+
+def _view(query: QueryDict) -> View:
+    """The level wins over a coefficient that it does not have."""
+    asked = View(query.get("level", View.level), query.get("coefficient", View.coefficient))
+    at_level = [view for view in VIEWS if view.level == asked.level] or [View()]
+    return next((view for view in (asked, View(asked.level)) if view in at_level), at_level[0])
+
+
+def with_report(wait: bool) -> Callable[[Callable[..., HttpResponse]], Any]:
+    """Hand the view its report. A page that would `wait` long shows a job's progress instead."""
+
+    def decorate(view: Callable[..., HttpResponse]) -> Any:
+        @for_researchers
+        @wraps(view)
+        def checked(request: Request, pk: int, **arguments: Any) -> HttpResponse:
+            study, options = get_object_or_404(Study, pk=pk), _options(request.GET)
+            # Ratings may come faster than reports: what the awaited job made is shown regardless.
+            awaited = request.GET.get("job", "")
+            job = Job.objects.filter(
+                kind="report", pk=awaited if awaited.isdecimal() else 0
+            ).first()
+            made = bool(job and job.state == Job.State.DONE)
+            try:
+                report = reporting.cached_report(study, options, even_if_stale=made)
+                if not report and wait and not reporting.is_quick(study):
+                    job = job if job and not made else reporting.report_job(study, options)
+                    context = {"study": study, "job": job, **liveness([job])}
+                    return render(request, "annotations/report/waiting.html", context, status=202)
+                report = report or reporting.current_report(study, options)
+            except InputError as error:
+                context = {"study": study, "error": error}
+                return render(request, "annotations/report/waiting.html", context, status=400)
+            return view(request, study, report, **arguments)
+
+        return checked
+
+    return decorate
+
+
+def _links(request: Request, study: Study) -> page.Links:
+    def url(route: str, *args: str, **changes: str) -> str:
+        query = request.GET.copy()
+        for key, value in changes.items():
+            query[key] = value
+        return reverse(route, args=[study.pk, *args], query=query)
+
+    def image(name: str) -> str:
+        found = study.dataset.images.exclude(file="").filter(name=name).first()
+        return reverse("image", args=[found.pk]) if found else ""
+
+    return page.Links(
+        figure=lambda name: url("export", f"{name}.svg"),
+        image=image,
+        cell=lambda metric, criterion: url("scatter", metric=metric, criterion=criterion),
+    )
+
+
+@with_report(wait=True)
+def overview(request: Request, study: Study, report: Report) -> HttpResponse:
+    view = _view(request.GET)
+    context = {
+        "study": study,
+        "stale": "job" in request.GET and not reporting.cached_report(study, report.options),
+        "files": list(exports(report, reporting.study_pictures(study))),
+        "filters": [
+            ("Only these systems", "system", report.every_system, report.options.systems),
+            ("Only these raters", "rater", report.every_rater, report.options.raters),
+            ("Exclude these raters", "exclude", report.every_rater, report.options.excluded_raters),
+        ],
+        "view": view,
+        "levels": LEVELS,
+        "coefficients": {
+            v.coefficient: COEFFICIENTS[v.coefficient] for v in VIEWS if v.level == view.level
+        },
+        **page.context(report, [view], _links(request, study)),
+    }
+    return render(request, "annotations/report/page.html", context)
+
+
+@with_report(wait=True)
+def scatter(request: Request, study: Study, report: Report) -> HttpResponse:
+    key, criterion, view = (
+        request.GET.get("metric", ""),
+        request.GET.get("criterion", ""),
+        _view(request.GET),
+    )
+    if not (
+        rows := select(
+            report.sections.correlations, metric=key, criterion=criterion, level=view.level
+        )
+    ):
+        raise Http404
+    metric = report.metric(key)
+    drawing = partial(figures.scatter, report, criterion, [metric], view.level)
+    context = {
+        "study": study,
+        "report": report,
+        "metric": metric,
+        "criterion": criterion,
+        "level": view.level,
+        "meaning": LEVELS[view.level],
+        "figure": page.inline_figure(report, drawing),
+        "estimates": [(COEFFICIENTS[r.coefficient], written(r.estimate), r.estimate) for r in rows],
+        "disagreements": page.disagreements(report, criterion, key, _links(request, study)),
+    }
+    return render(request, "annotations/report/scatter.html", context)
+
+
+@with_report(wait=True)
+def side_by_side(request: Request, study: Study, report: Report) -> HttpResponse:
+    columns, query = gallery.columns(report), request.GET
+    by = query.get("by", "")
+    entries = gallery.gallery(
+        report,
+        by if by in columns else next(iter(columns), ""),
+        query.get("of", ""),
+        "ascending" not in query,
+    )
+    shown = Paginator(entries, GALLERY_PAGE).get_page(query.get("page"))
+    links = _links(request, study)
+    context = {
+        "study": study,
+        "report": report,
+        "columns": columns,
+        "page": shown,
+        "images": [
+            (name, links.image(name), report.table.references[name], rows) for name, rows in shown
+        ],
+    }
+    return render(request, "annotations/report/gallery.html", context)
+
+
+@with_report(wait=False)
+def export(request: Request, study: Study, report: Report, name: str) -> HttpResponse:
+    if not (make := exports(report, reporting.study_pictures(study), _view(request.GET)).get(name)):
+        raise Http404
+    disposition = content_disposition_header(True, f"{slugify(study.name) or 'study'}-{name}")
+    return HttpResponse(
+        make(),
+        content_type=mimetypes.guess_type(name)[0] or "application/octet-stream",
+        headers={"Content-Disposition": disposition},
+    )

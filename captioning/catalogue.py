@@ -1,0 +1,30 @@
+"""The models that can be run: the starters, and those trained here."""
+
+from pathlib import Path
+
+from captioning.formats import InputError
+from captioning.formats.errors import listing
+from captioning.models import TrainedModel
+
+STARTER_FOLDER = Path(__file__).parent / "starters"
+FAMILY_STARTERS = ("flat", "hierarchical", "coherent")
+STARTERS = {name: STARTER_FOLDER / name for name in (*FAMILY_STARTERS, "flat-sentence")}
+STARTER_CAVEAT = (
+    "The starter models were trained on Flickr8k, which is mostly people and dogs outdoors. "
+    "They will be poor on other subjects."
+)
+
+
+def model_folders() -> dict[str, Path]:
+    return STARTERS | {model.name: model.folder for model in TrainedModel.objects.order_by("pk")}
+
+
+def find_model(name: str, folders: dict[str, Path]) -> Path:
+    """The folder of the model with this name, or at this path."""
+    if name in folders:
+        return folders[name]
+    if Path(name).is_dir():
+        return Path(name).resolve()
+    raise InputError(
+        f"No model is called {name!r}. Use {listing(folders, 20)} or a model's folder."
+    )

@@ -1,0 +1,86 @@
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils.timezone import now
+
+HEARTBEAT = timedelta(seconds=3)
+LEASE = timedelta(seconds=45)
+
+
+class Job(models.Model):
+    """The truth about a piece of work. The broker only wakes a worker."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    kind = models.CharField(max_length=30)
+    title = models.TextField()
+    parameters = models.JSONField(default=dict)
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    cancelling = models.BooleanField(default=False)
+    error = models.TextField(blank=True)
+    result_url = models.TextField(blank=True)
+
+    holder = models.CharField(max_length=32, blank=True)  # a new token for each claim
+    lease_ends = models.DateTimeField(null=True)
+    crashes = models.PositiveSmallIntegerField(default=0)
+    device = models.TextField(blank=True)
+
+    phase = models.TextField(blank=True)
+    unit = models.CharField(max_length=20, blank=True)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    rate = models.FloatField(null=True)  # units a second in this phase
+
+    created = models.DateTimeField(auto_now_add=True)
+    sent = models.DateTimeField(default=now)
+    finished = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ("-pk",)
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.pk])
+
+    @property
+    def folder(self) -> Path:
+        """For its checkpoints."""
+        return settings.DATA_FOLDER / "jobs" / str(self.pk)
+
+    @property
+    def active(self) -> bool:
+        return self.state in (self.State.QUEUED, self.State.RUNNING)
+
+    @property
+    def seconds_left(self) -> float | None:
+        return (self.total - self.done) / self.rate if self.rate else None
+
+
+class LogLine(models.Model):
+    job = models.ForeignKey(Job, models.CASCADE, related_name="log")
+    time = models.DateTimeField(auto_now_add=True)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ("pk",)
+
+
+class Worker(models.Model):
+    """A heartbeat: the default broker cannot tell who is alive."""
+
+    name = models.TextField(unique=True)
+    queue = models.CharField(max_length=20)
+    seen = models.DateTimeField()
+
+    @classmethod
+    def live_queues(cls) -> set[str]:
+        alive = cls.objects.filter(seen__gt=now() - 5 * HEARTBEAT)
+        return set(alive.values_list("queue", flat=True))

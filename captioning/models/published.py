@@ -1,0 +1,34 @@
+"""Things that a job writes in short batches while hidden, then publishes with one update."""
+
+from typing import Any, ClassVar, Self
+
+from django.db import models
+
+from captioning.formats import InputError
+from captioning.formats.text import clean
+
+NAME_LENGTH = 100
+
+
+def checked_name(name: str) -> str:
+    name = clean(name)
+    if not 0 < len(name) <= NAME_LENGTH:
+        raise InputError(f"A name needs 1 to {NAME_LENGTH} characters, not {len(name)}.")
+    return name
+
+
+class PublishedManager(models.Manager):
+    def get_queryset(self) -> Any:
+        return super().get_queryset().filter(published=True)
+
+
+class Publishable(models.Model):
+    published = models.BooleanField(default=False)
+    job = models.ForeignKey("captioning.Job", models.SET_NULL, null=True, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+    objects: ClassVar[models.Manager[Self]] = PublishedManager()
+    with_hidden: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True

@@ -1,0 +1,81 @@
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from captioning.models.datasets import Dataset, Image, ReferenceSet
+from captioning.models.published import NAME_LENGTH, Publishable
+
+
+class TrainedModel(models.Model):
+    """A model trained here. Its card, vocabulary and weights lie in its folder."""
+
+    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
+    directory = models.TextField()  # relative to the data folder, which may move
+    created = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def folder(self) -> Path:
+        return settings.DATA_FOLDER / self.directory
+
+
+class System(Publishable):
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="systems")
+    name = models.CharField(max_length=NAME_LENGTH)
+    origin = models.JSONField()  # {"model", "decoding", "split"} or {"file"}
+    mean_words = models.FloatField(default=0)
+
+    class Meta:
+        ordering = ("pk",)
+        constraints = (
+            models.UniqueConstraint(
+                fields=["dataset", "name"], condition=models.Q(published=True), name="system_name"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("system", args=[self.pk])
+
+    def caption_rows(self) -> list[tuple[int, str, str]]:
+        """Each caption's ID, image name and text."""
+        return list(self.captions.order_by("image").values_list("pk", "image__name", "text"))
+
+    def scoring(self) -> "Scoring | None":
+        """The newest scores against the dataset's references."""
+        return self.scorings.filter(reference_set__pk=self.dataset.references_id or 0).last()
+
+
+class Caption(models.Model):
+    system = models.ForeignKey(System, models.CASCADE, related_name="captions")
+    image = models.ForeignKey(Image, models.PROTECT, related_name="captions")
+    text = models.TextField(blank=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["system", "image"], name="one_caption"),)
+
+
+class Scoring(Publishable):
+    """A system's scores against one reference set or, with none, the user's own scores."""
+
+    system = models.ForeignKey(System, models.CASCADE, related_name="scorings")
+    reference_set = models.ForeignKey(ReferenceSet, models.PROTECT, null=True, related_name="+")
+    images = models.PositiveIntegerField()
+    signature = models.TextField()
+    corpus = models.JSONField()  # by metric
+    lower_is_better = models.JSONField(default=list)  # of the user's own metrics
+    missing = models.JSONField(default=dict)  # why, by metric
+    warnings = models.JSONField(default=list)
+
+
+class CaptionScores(models.Model):
+    scoring = models.ForeignKey(Scoring, models.CASCADE, related_name="captions")
+    caption = models.ForeignKey(Caption, models.CASCADE, related_name="scores")
+    values = models.JSONField()  # by metric, never rounded
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["scoring", "caption"], name="scored_once"),)

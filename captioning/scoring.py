@@ -1,0 +1,40 @@
+"""The score job."""
+
+from captioning.jobs.work import Outcome, Work
+from captioning.metrics import References
+from captioning.models import CaptionScores, ReferenceSet, Scoring, System
+
+
+def score_systems(work: Work, system_ids: list[int], reference_set_id: int) -> Outcome:
+    systems = list(System.objects.filter(pk__in=system_ids))
+    progress = work.phase("Scoring", len(systems), "systems")
+    references = References(ReferenceSet.objects.get(pk=reference_set_id).texts())
+    for done, system in enumerate(systems, start=1):
+        if not system.scorings.filter(job=work.job).exists():
+            ids = {(image, text): pk for pk, image, text in system.caption_rows()}
+            scores = references.score(ids)
+            scoring = Scoring(
+                system=system,
+                reference_set_id=reference_set_id,
+                signature=scores.signature,
+                corpus=scores.corpus,
+                missing=scores.missing,
+                warnings=scores.warnings,
+            )
+            store_scoring(work, scoring, {ids[pair]: v for pair, v in scores.captions.items()})
+            summary = ", ".join(f"{metric} {value:.4f}" for metric, value in scores.corpus.items())
+            work.log(*(f"{system}: {line}" for line in [summary, *scores.warnings]))
+        progress(done)
+    return Outcome(systems[0].dataset.get_absolute_url())
+
+
+def store_scoring(work: Work, scoring: Scoring, by_caption: dict[int, dict[str, float]]) -> None:
+    Scoring.with_hidden.filter(job=work.job, published=False).delete()
+    scoring.job, scoring.images = work.job, len(by_caption)
+    scoring.save()
+    work.store(
+        CaptionScores(scoring=scoring, caption_id=pk, values=values)
+        for pk, values in by_caption.items()
+    )
+    scoring.published = True
+    scoring.save()

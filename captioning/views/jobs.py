@@ -1,0 +1,46 @@
+from collections.abc import Iterable
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from captioning.jobs.control import cancel_job, retry_job
+from captioning.jobs.kinds import KINDS
+from captioning.models import Job, Worker
+from evalsite.roles import Request, for_admins
+
+JOBS_A_PAGE = 30
+
+
+@for_admins
+def index(request: Request) -> HttpResponse:
+    page = Paginator(Job.objects.all(), JOBS_A_PAGE).get_page(request.GET.get("page"))
+    return render(request, "captioning/jobs.html", {"page": page, **liveness(page)})
+
+
+@for_admins
+def detail(request: Request, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    chain = [job, *job.children.all()]
+    return render(request, "captioning/job.html", {"job": job, "chain": chain, **liveness(chain)})
+
+
+@for_admins
+@require_POST
+def cancel(request: Request, pk: int) -> HttpResponse:
+    cancel_job(job := get_object_or_404(Job, pk=pk))
+    return redirect(job)
+
+
+@for_admins
+@require_POST
+def retry(request: Request, pk: int) -> HttpResponse:
+    retry_job(job := get_object_or_404(Job, pk=pk))
+    return redirect(job)
+
+
+def liveness(jobs: Iterable[Job]) -> dict[str, object]:
+    active = [job for job in jobs if job.active]
+    awaited = {KINDS[job.kind].queue for job in active if job.state == Job.State.QUEUED}
+    return {"active": bool(active), "unserved": sorted(awaited - Worker.live_queues())}

@@ -1,0 +1,79 @@
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from captioning.formats import Reading
+from captioning.forms import OwnScoresForm, SystemForm
+from captioning.jobs.control import start_job
+from captioning.metrics import METRIC_NAMES
+from captioning.models import CaptionScores, Dataset, Job, System
+from captioning.planning import plan_scores_import, plan_scoring, plan_system_import
+from captioning.uploads import received
+from evalsite.forms import form_page
+from evalsite.roles import Request, for_admins
+
+CAPTIONS_A_PAGE = 25
+
+
+@for_admins
+def detail(request: Request, pk: int) -> HttpResponse:
+    system = get_object_or_404(System, pk=pk)
+    scoring = system.scoring()
+    captions = system.captions.select_related("image").order_by("image")
+    page = Paginator(captions, CAPTIONS_A_PAGE).get_page(request.GET.get("page"))
+    scores = CaptionScores.objects.filter(scoring=scoring, caption__in=list(page))
+    context = {
+        "system": system,
+        "scoring": scoring,
+        "own": system.scorings.filter(reference_set=None),
+        "page": page,
+        "scores": dict(scores.values_list("caption", "values")),
+        "metrics": METRIC_NAMES,
+    }
+    return render(request, "captioning/system.html", context)
+
+
+@for_admins
+@require_POST
+def score(request: Request, pk: int) -> HttpResponse:
+    system = get_object_or_404(System, pk=pk)
+    job = plan_scoring([system])
+    return redirect(start_job(job) if job else system)
+
+
+@for_admins
+def import_system(request: Request, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(Dataset, pk=pk)
+
+    def act(data: dict[str, Any]) -> str:
+        return start_import(
+            data["file"],
+            lambda path: plan_system_import(dataset, data["name"], path, data["skip_unmatched"]),
+        )
+
+    title = f"Import a system into {dataset}"
+    return form_page(request, SystemForm, act, title=title, action="Import")
+
+
+@for_admins
+def import_scores(request: Request, pk: int) -> HttpResponse:
+    system = get_object_or_404(System, pk=pk)
+
+    def act(data: dict[str, Any]) -> str:
+        reading = Reading.from_choices(data)
+        return start_import(data["file"], lambda path: plan_scores_import(system, path, reading))
+
+    title = f"Attach your own scores to {system}"
+    return form_page(request, OwnScoresForm, act, title=title, action="Attach")
+
+
+def start_import(file: UploadedFile, plan: Callable[[Path], Job]) -> str:
+    """Returns the job's page."""
+    with received([file]) as folder:
+        return start_job(plan(folder / str(file.name))).get_absolute_url()

@@ -1,0 +1,27 @@
+"""The program behind `./run`, `captionjury` and `manage.py`."""
+
+import os
+import sys
+
+import django
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
+    arguments = sys.argv[1:]
+    if arguments in (["-h"], ["--help"], ["help"]):
+        print(_overview())
+        return
+    if not arguments or arguments[0].startswith("-"):
+        arguments.insert(0, "serve")
+    execute_from_command_line(["captionjury", *arguments])
+
+
+def _overview() -> str:
+    """Our own commands. Django's work too, but would bury them."""
+    django.setup()
+    names = sorted(name for name, app in get_commands().items() if app == "evalsite")
+    lines = [f"  {name:<10} {load_command_class('evalsite', name).help}" for name in names]
+    usage = "usage: captionjury [COMMAND] [--help]    (./run in a checkout; alone, it serves)\n"
+    return "\n".join([usage, *lines])

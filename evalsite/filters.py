@@ -1,0 +1,27 @@
+"""Template filters that every page has."""
+
+from collections.abc import Mapping
+
+from django import template
+
+register = template.Library()
+
+ABSENT = "–"
+
+
+@register.filter
+def hundred(score: object) -> str:
+    """A score ×100, as papers print it."""
+    return f"{score * 100:.1f}" if isinstance(score, int | float) else ABSENT
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min" if minutes else f"{rest} s"
+
+
+@register.filter
+def at(mapping: object, key: object) -> object:
+    return mapping.get(key) if isinstance(mapping, Mapping) else None

@@ -1,0 +1,95 @@
+"""What the commands share."""
+
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db.models import Model, QuerySet
+from filelock import FileLock
+from rich.console import Console
+
+from captioning.errors import USER_ERRORS
+from captioning.formats import InputError
+from captioning.formats.errors import listing
+from captioning.formats.text import names
+from captioning.jobs.kinds import QUEUES
+from captioning.metrics import METRIC_NAMES
+from evalsite.celery import prepare_broker
+
+BAD_INPUT = 2
+
+Named = TypeVar("Named", bound=Model)
+
+
+class Command(BaseCommand):
+    """Results go to standard output, all else to standard error. Bad input exits with 2."""
+
+    uses_database = True
+    requires_system_checks = ()
+    suppressed_base_arguments = {  # noqa: RUF012
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
+    }
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        self.console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        try:
+            if self.uses_database:
+                with FileLock(settings.DATA_FOLDER / "migrate.lock"):
+                    call_command("migrate", verbosity=0, skip_checks=True)
+                    call_command("createcachetable", verbosity=0)
+                prepare_broker(QUEUES)
+            return super().execute(*args, **options)
+        except USER_ERRORS as error:
+            self.console.print(f"Error: {error}", soft_wrap=True)
+            raise SystemExit(BAD_INPUT) from error
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted.", returncode=130) from None
+
+    def warn(self, *warnings: str) -> None:
+        for warning in warnings:
+            self.console.print(f"Warning: {warning}", soft_wrap=True)
+
+    def print_json(self, value: object) -> None:
+        self.stdout.write(json.dumps(value, indent=2, allow_nan=False))
+
+
+def by_name(things: QuerySet[Named], name: str) -> Named:
+    if found := things.filter(name=name).first():
+        return found
+    known = listing(things.values_list("name", flat=True), 20) or "none"
+    raise InputError(
+        f"No {things.model._meta.verbose_name} is called {name!r}. There are: {known}."
+    )
+
+
+def add_scoring_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--references", type=Path, required=True, metavar="FILE")
+    parser.add_argument(
+        "--metrics",
+        type=names,
+        default=list(METRIC_NAMES),
+        metavar="A,B",
+        help=f"by default all of {','.join(METRIC_NAMES)}",
+    )
+
+
+def add_skip_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--skip-unmatched", action="store_true", help="leave out what matches no image"
+    )
+
+
+def add_reading_arguments(parser: ArgumentParser, ratings: bool = True) -> None:
+    flags = {
+        "--own-metrics": "columns that hold your own scores",
+        "--lower-is-better": "such columns in which lower is better",
+        "--order": "ratings that are words, worst first",
+    }
+    for flag, meaning in flags.items():
+        if ratings or flag != "--order":
+            parser.add_argument(flag, type=names, default=[], metavar="A,B", help=meaning)
+    add_skip_argument(parser)

@@ -1,0 +1,68 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotations.report.analysis import analyse
+from annotations.report.scores import captions_by_system, score_captions
+from annotations.report.table import Table
+from captioning.formats import InputError, Reading, read_dataset, read_ratings
+from captioning.formats.datasets import locate_pictures
+from captioning.formats.identifiers import ImageIndex
+from captioning.formats.pictures import THUMBNAIL_SIDE, served_jpeg
+from captioning.formats.text import numbered_lines, read_bytes, read_text
+from captioning.own_metrics import check_names
+from evalsite.management import base
+from evalsite.management.reports import ReportCommand
+
+
+class Command(ReportCommand):
+    help = "Report on a table of ratings. Needs no server and no database."
+    uses_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("ratings", type=Path, metavar="RATINGS")
+        base.add_scoring_arguments(parser)
+        parser.add_argument("--images", type=Path, metavar="DIR", help="for the HTML report")
+        parser.add_argument(
+            "--documents",
+            metavar="SET",
+            help="the images that weigh CIDEr-D's words: `rated`, `all`, or a file that lists them",
+        )
+        base.add_reading_arguments(parser)
+        super().add_arguments(parser)
+
+    def handle(self, *args: Any, ratings: Path, references: Path, **options: Any) -> None:
+        chosen, reading = self.chosen(options), check_names(Reading.from_choices(options))
+        images = read_dataset(references)
+        files = locate_pictures(images, options["images"]) if options["images"] else {}
+        records, warnings = read_ratings(ratings, images, reading)
+        table = Table(
+            ratings.stem, records, images, tuple(reading.lower_is_better), warnings=tuple(warnings)
+        )
+        chosen.apply(table)  # so that a mistyped name is refused before the scoring
+        documents = _documents(options["documents"], table) if options["documents"] else None
+        scores = score_captions(
+            captions_by_system(table), table.references, options["metrics"], documents
+        )
+
+        def picture(name: str) -> bytes | None:
+            return (
+                served_jpeg(read_bytes(files[name]), name, THUMBNAIL_SIDE)
+                if name in files
+                else None
+            )
+
+        self.deliver(analyse(table, scores, chosen), picture, options)
+
+
+def _documents(choice: str, table: Table) -> set[str]:
+    if choice == "all":
+        return set(table.references)
+    if choice == "rated":
+        return {record.image for record in table.rated}
+    index, names = ImageIndex(table.images), set()
+    for number, line in numbered_lines(read_text(Path(choice))):
+        if not (name := index.find(line, place := f"{choice}, line {number}")):
+            raise InputError(f"{place}: {line} matches no image")
+        names.add(name)
+    return names

@@ -1,0 +1,32 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from captioning.catalogue import FAMILY_STARTERS
+from captioning.models import Dataset
+from captioning.planning import plan_generation
+from evalsite.management.base import by_name
+from evalsite.management.following import JobCommand, add_background_argument
+
+
+class Command(JobCommand):
+    help = "Caption a dataset, making one scored system for each model."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--dataset", required=True)
+        parser.add_argument(
+            "--model",
+            action="append",
+            help=f"may be repeated; default: {', '.join(FAMILY_STARTERS)}",
+        )
+        parser.add_argument("--split", default="", help="default: every image")
+        parser.add_argument(
+            "--sentences", type=int, metavar="N", help="at most; default: as the references have"
+        )
+        add_background_argument(parser)
+
+    def handle(self, *args: Any, dataset: str, model: list[str] | None, **options: Any) -> None:
+        found = by_name(Dataset.objects.all(), dataset)
+        job = plan_generation(
+            found, model or FAMILY_STARTERS, options["split"], options["sentences"]
+        )
+        self.launch(job, options["background"])

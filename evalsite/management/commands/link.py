@@ -1,0 +1,28 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from captioning.formats import InputError
+from captioning.models.published import checked_name
+from evalsite.links import sign_in_link
+from evalsite.management import base
+from evalsite.models import Role, User
+
+
+class Command(base.Command):
+    help = "Print a one-time sign-in link for an admin or a researcher."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", nargs="?", default="admin", help="default: admin")
+        parser.add_argument(
+            "--role", choices=[Role.ADMIN.value, Role.RESEARCHER.value], help="to add someone new"
+        )
+
+    def handle(self, *args: Any, name: str, role: str | None, **options: Any) -> None:
+        if role or name == "admin":
+            User.objects.get_or_create(
+                name=checked_name(name), defaults={"role": role or Role.ADMIN}
+            )
+        user = base.by_name(User.objects.exclude(role=Role.ANNOTATOR), checked_name(name))
+        if role and user.role != role:
+            raise InputError(f"{name} already has the role of {user.role}.")
+        self.stdout.write(sign_in_link(user))

@@ -1,0 +1,60 @@
+import signal
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from waitress import create_server
+
+from captioning.formats import InputError
+from captioning.jobs.kinds import QUEUES
+from evalsite.links import absolute, remember_address, sign_in_link
+from evalsite.management import base
+from evalsite.models import Role, User
+from evalsite.supervisor import workers
+
+LARGEST_UPLOAD = 20 * 2**30
+
+
+class Command(base.Command):
+    help = "Run the web server and the workers."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        if not 0 < port < 2**16:
+            raise InputError(f"The port must be from 1 to 65535, not {port}.")
+        everywhere = host in ("0.0.0.0", "::")
+        name = "127.0.0.1" if everywhere else f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS.append("*" if everywhere and not settings.PUBLIC_URL else name)
+        try:
+            server = create_server(
+                get_wsgi_application(),
+                host=host,
+                port=port,
+                threads=8,
+                max_request_body_size=LARGEST_UPLOAD,
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot listen on {host}:{port} ({error}). Try --port.") from error
+        remember_address(f"http://{name}:{port}")
+        self._greet()
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+        with workers(QUEUES):
+            server.run()  # returns on Ctrl-C
+            self.console.print("Stopping the workers.")
+
+    def _greet(self) -> None:
+        admin = User.objects.filter(role=Role.ADMIN).order_by("pk").first()
+        admin = admin or User.objects.create(name="admin", role=Role.ADMIN)
+        self.console.print(f"Caption Jury is at {absolute('/')} (Ctrl-C stops it).", soft_wrap=True)
+        self.console.print(f"Its data is in {settings.DATA_FOLDER}", soft_wrap=True)
+        if admin.last_login and not sys.stdout.isatty():  # a log file should hold no way in
+            self.console.print("The `link` command prints a new sign-in link.")
+        else:
+            self.stdout.write(f"Sign in as {admin} with this one-time link:\n{sign_in_link(admin)}")
+            self.stdout.flush()

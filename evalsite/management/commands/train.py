@@ -1,0 +1,45 @@
+from argparse import ArgumentParser
+from dataclasses import fields
+from typing import Any
+
+from captioning.models import Dataset
+from captioning.nets.card import GROUPS, Card
+from captioning.planning import plan_training
+from evalsite.management.base import by_name
+from evalsite.management.following import JobCommand, add_background_argument
+
+
+class Command(JobCommand):
+    help = "Train a model on a dataset."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", help="of the new model")
+        parser.add_argument("--dataset", required=True)
+        parser.add_argument("--encoder", default=Card.encoder, help="default: %(default)s")
+        parser.add_argument(
+            "--start-from",
+            dest="started_from",
+            default="",
+            metavar="MODEL",
+            help="take its WordRNN and image projection",
+        )
+        parser.add_argument("--notes", default="", help="for the model's card")
+        add_background_argument(parser)
+        for title, settings in GROUPS.items():
+            group = parser.add_argument_group(title)
+            for field in fields(settings):
+                flag, meaning = f"--{field.name.replace('_', '-')}", field.metadata["help"]
+                if field.type is bool:
+                    group.add_argument(flag, action="store_true", help=meaning)
+                else:
+                    group.add_argument(
+                        flag,
+                        type=type(field.default),
+                        default=field.default,
+                        choices=field.metadata["choices"],
+                        help=f"{meaning} Default: %(default)s",
+                    )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        dataset = by_name(Dataset.objects.all(), options["dataset"])
+        self.launch(plan_training(dataset, Card.from_choices(options)), options["background"])

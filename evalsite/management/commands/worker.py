@@ -1,0 +1,20 @@
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from captioning.jobs.kinds import MODELS, QUEUES
+from captioning.jobs.worker import work
+from evalsite.management import base
+from evalsite.supervisor import stop_with_supervisor
+
+
+class Command(base.Command):
+    help = "Run one more worker, for instance on a second GPU."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--queue", choices=QUEUES, default=MODELS)
+        parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
+
+    def handle(self, *args: Any, queue: str, supervised: bool, **options: Any) -> None:
+        if supervised:
+            stop_with_supervisor()
+        work(queue)

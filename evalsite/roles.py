@@ -1,0 +1,38 @@
+"""Who may use a view."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+
+from evalsite.models import Role, User
+
+View = Callable[..., HttpResponseBase]
+
+
+class Request(HttpRequest):
+    """A request from someone who is signed in."""
+
+    user: User
+
+
+def allow(*roles: Role) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: Request, **arguments: Any) -> HttpResponseBase:
+            if request.user.role not in roles:
+                raise PermissionDenied
+            return view(request, **arguments)
+
+        return login_required(checked, redirect_field_name=None)
+
+    return decorate
+
+
+for_admins = allow(Role.ADMIN)
+for_researchers = allow(Role.ADMIN, Role.RESEARCHER)
+for_annotators = allow(Role.ADMIN, Role.ANNOTATOR)
+for_everyone = allow(*Role)

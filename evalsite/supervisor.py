@@ -1,0 +1,54 @@
+"""Keeping one worker alive on each queue for as long as the server runs."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+
+RESTART_PAUSE = 2  # seconds
+GRACE = 10  # seconds for a worker to put its job down
+
+
+@contextmanager
+def workers(queues: Iterable[str]) -> Iterator[None]:
+    stopping = threading.Event()
+    threads = [threading.Thread(target=_supervise, args=(queue, stopping)) for queue in queues]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        for thread in threads:
+            thread.join()
+
+
+def _supervise(queue: str, stopping: threading.Event) -> None:
+    command = [sys.executable, "-m", "evalsite", "worker", "--queue", queue, "--supervised"]
+    while not stopping.is_set():
+        # In a session of its own, a worker hears of Ctrl-C once: when its input closes.
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, cwd=settings.PACKAGE.parent, start_new_session=True
+        ) as process:
+            while process.poll() is None and not stopping.wait(0.2):
+                pass
+        if not stopping.wait(RESTART_PAUSE):
+            print(f"The {queue} worker died ({process.returncode}); restarting.", file=sys.stderr)
+
+
+def stop_with_supervisor() -> None:
+    """In a worker: stop when standard input closes, as it does even if the server is killed."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        signal.raise_signal(signal.SIGTERM)
+        time.sleep(GRACE)
+        os._exit(1)  # the job's lease will expire, and it will be queued again
+
+    threading.Thread(target=watch, daemon=True).start()
