@@ -34,7 +34,11 @@ def _supervise(queue: str, stopping: threading.Event) -> None:
     while not stopping.is_set():
         # In a session of its own, a worker hears of Ctrl-C once: when its input closes.
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, cwd=settings.PACKAGE.parent, start_new_session=True
+            command,
+            stdin=subprocess.PIPE,
+            stdout=sys.stderr,
+            cwd=settings.PACKAGE.parent,
+            start_new_session=True,
         ) as process:
             while process.poll() is None and not stopping.wait(0.2):
                 pass

@@ -1,13 +1,21 @@
 """The report's findings in plain sentences, written from its numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from math import inf
 from statistics import mode
 
 from annotations.report.results import Correlation, Report, select
 from annotations.report.tracking import OTHER_RATERS
-from annotations.report.wording import View, series, written
+from annotations.report.wording import View, counted, series, written
 
-RELIABLE, TENTATIVE = 0.8, 0.667  # Krippendorff's thresholds
+# The first two are Krippendorff's thresholds.
+VERDICTS = (
+    (0.8, "well"),
+    (0.667, "well enough for tentative conclusions"),
+    (0.4, "moderately, below the usual bar of 0.667"),
+    (-inf, "poorly"),
+)
+LOPSIDED = 0.8
 ON_RATERS = "which rests on these raters"
 
 
@@ -15,13 +23,21 @@ def findings(report: Report) -> dict[str, list[str]]:
     if not report.criteria:
         return {"No ratings": ["There is no finished rating to analyse, with these filters."]}
     return {
-        "Which system is better?": list(_systems(report)),
-        "Can the ratings be trusted?": [_agreement(report, c) for c in report.criteria],
-        "Which metric can stand in for people?": [
-            " ".join(_metrics(report, c)) for c in report.criteria
-        ],
+        "Which system is better?": _by_criterion(report, _systems)
+        if report.sections.system_comparisons
+        else [_too_few_systems(report)],
+        "Can the ratings be trusted?": _by_criterion(report, _agreement),
+        "Which metric can stand in for people?": _by_criterion(report, _metrics),
         "Where do people and a metric pick different winners?": list(_inversions(report)),
     }
+
+
+def _by_criterion(report: Report, say: Callable[[Report, str], Iterator[str]]) -> list[str]:
+    """What holds for several criteria is said once."""
+    criteria: dict[str, list[str]] = {}
+    for criterion in report.criteria:
+        criteria.setdefault(" ".join(say(report, criterion)), []).append(criterion)
+    return [f"On {series(names)}, {text}" for text, names in criteria.items()]
 
 
 def best_metric(report: Report, criterion: str) -> Correlation | None:
@@ -34,57 +50,46 @@ def best_metric(report: Report, criterion: str) -> Correlation | None:
     return max(rows, key=lambda row: (row.estimate.n, row.estimate.value), default=None)
 
 
-def _systems(report: Report) -> Iterator[str]:
-    if not report.sections.system_comparisons:
-        rated = sorted({row.system for row in report.sections.systems})
-        yield f"Comparing needs two rated systems, and there is {series(rated) or 'none'}" + (
-            " alone." if len(rated) == 1 else "."
-        )
-        return
-    for criterion in report.criteria:
-        pairs = select(report.sections.system_comparisons, criterion=criterion)
-        wins = [
-            f"{pair.better} beats {pair.worse} by {written(pair.estimate)}"
-            + f", {ON_RATERS}" * pair.rests_on_raters
-            for pair in pairs
-            if pair.significant
-        ]
-        ties = [
-            f"{p.better} from {p.worse}" for p in pairs if p.p is not None and not p.significant
-        ]
-        apart = [f"{p.better} and {p.worse} share no rated image." for p in pairs if p.p is None]
-        sentences = [f"On {criterion}, {'; '.join(wins)}."] if wins else []
-        if ties and wins:
-            sentences.append(f"The ratings cannot tell {series(ties, 'or')}.")
-        elif ties:
-            sentences.append(f"On {criterion}, the ratings cannot tell any system from another.")
-        yield " ".join(sentences + apart) or f"On {criterion}, only one system was rated."
+def _too_few_systems(report: Report) -> str:
+    rated = series(sorted({row.system for row in report.sections.systems}))
+    return f"Comparing needs two systems rated on one criterion. Rated here: {rated or 'none'}."
 
 
-def _agreement(report: Report, criterion: str) -> str:
-    rows = {
-        row.coefficient: row.estimate
-        for row in select(report.sections.agreement, criterion=criterion)
-    }
-    alpha, ac2 = rows["krippendorff_ordinal"], rows["gwet_ac2"]
+def _systems(report: Report, criterion: str) -> Iterator[str]:
+    pairs = select(report.sections.system_comparisons, criterion=criterion)
+    wins = [
+        f"{pair.better} beats {pair.worse} by {written(pair.estimate)}"
+        + f", {ON_RATERS}" * pair.rests_on_raters
+        for pair in pairs
+        if pair.significant
+    ]
+    ties = [f"{p.better} from {p.worse}" for p in pairs if p.p is not None and not p.significant]
+    if wins:
+        yield f"{'; '.join(wins)}."
+        if ties:
+            yield f"The ratings cannot tell {series(ties, 'or')}."
+    else:
+        yield "the ratings cannot tell any system from another."
+    yield from (f"{p.better} and {p.worse} share no rated image." for p in pairs if p.p is None)
+
+
+def _agreement(report: Report, criterion: str) -> Iterator[str]:
+    rows = select(report.sections.agreement, criterion=criterion)
+    estimates = {row.coefficient: row.estimate for row in rows}
+    alpha, ac2 = estimates["krippendorff_ordinal"], estimates["gwet_ac2"]
     if alpha.value is None:
-        beside = f" Gwet's AC2 is {written(ac2)}." if ac2.value is not None else ""
-        return f"On {criterion}, Krippendorff's alpha is undefined. {alpha.note}{beside}"
-    verdict = (
-        "well"
-        if alpha.value >= RELIABLE
-        else "fairly well"
-        if alpha.value >= TENTATIVE
-        else "weakly"
-    )
-    sentence = (
-        f"On {criterion}, raters agree {verdict}: Krippendorff's alpha is {written(alpha)} and "
-        f"Gwet's AC2 {written(ac2)}, on the {alpha.n:,} items that several rated."
+        yield f"Krippendorff's alpha is undefined. {alpha.note}"
+        if ac2.value is not None:
+            yield f"Gwet's AC2 is {written(ac2)}."
+        return
+    verdict = next(words for least, words in VERDICTS if alpha.value >= least)
+    yield (
+        f"raters agree {verdict}: Krippendorff's alpha is {written(alpha)} and Gwet's AC2 "
+        f"{written(ac2)}, on {counted(alpha.n, 'item')} that several rated."
     )
     ratings = [rating for item in report.correlated_items(criterion) for rating in item.ratings]
-    if alpha.value < TENTATIVE and (share := ratings.count(mode(ratings)) / len(ratings)) >= 0.8:
-        sentence += f" Alpha is held down because {share:.0%} of the ratings are the same."
-    return sentence
+    if (share := ratings.count(mode(ratings)) / len(ratings)) >= LOPSIDED and alpha.value < 0.8:
+        yield f"Alpha is held down because {share:.0%} of the ratings are the same."
 
 
 def _metrics(report: Report, criterion: str) -> Iterator[str]:
@@ -92,14 +97,14 @@ def _metrics(report: Report, criterion: str) -> Iterator[str]:
     if not (best := best_metric(report, criterion)):
         rows = select(sections.correlations, criterion=criterion, **vars(view))
         notes = [row.estimate.note for row in rows if not report.metric(row.metric).is_baseline]
-        yield f"On {criterion}, no correlation can be computed."
+        yield "no correlation can be computed."
         yield notes[0] if notes else "No metric has scores."
         return
     label, estimate = report.metric(best.metric).label, best.estimate
     if estimate.low is None or estimate.low <= 0:
-        yield f"On {criterion}, no metric is shown to track people. The highest is {label}:"
+        yield f"no metric is shown to track people. The highest is {label}:"
     else:
-        yield f"On {criterion}, {label} tracks people best:"
+        yield f"{label} tracks people best:"
     yield f"{view}, {written(estimate)}."
     if estimate.low is None or estimate.low <= 0:
         return

@@ -108,25 +108,29 @@ def _by_metric(report: Report, title: str, source: list[Correlation], view: View
 
 
 def metric_comparisons(report: Report, view: View) -> Grid:
-    rows = []
-    for criterion in report.criteria:
-        pairs = select(report.sections.metric_comparisons, criterion=criterion, **vars(view))
-        for key in dict.fromkeys(pair.better for pair in pairs):
-            beaten, level = (
-                ", ".join(
-                    report.metric(p.worse).name for p in select(pairs, better=key, significant=s)
-                )
-                for s in (True, False)
-            )
-            if beaten:
-                rows.append([criterion, report.metric(key).name, beaten, level or None])
-        if pairs and not any(pair.significant for pair in pairs):
-            rows.append([criterion, "any", "none", "every other"])
-    header = ["Criterion", "Metric", "Significantly above", "Above, but not significantly"]
+    pairs = select(report.sections.metric_comparisons, **vars(view))
+
+    def beaten(metric: str, criterion: str) -> str | None:
+        wins = select(pairs, criterion=criterion, better=metric, significant=True)
+        return ", ".join(report.metric(pair.worse).name for pair in wins) or None
+
+    rows = [[m.name, *(beaten(m.key, c) for c in report.criteria)] for m in report.metrics if pairs]
     note = (
-        "Paired bootstrap with Holm's correction. A baseline is taken with the sign that suits it."
+        "Each cell lists what that metric beats significantly, by a paired bootstrap with Holm's "
+        "correction. A baseline is taken with the sign that suits it."
     )
-    return _grid(f"Metric against metric: {view}", header, rows, note)
+    return _grid(f"Metric against metric: {view}", ["Metric", *report.criteria], rows, note)
+
+
+def rivals(report: Report, view: View, metric: str, criterion: str) -> Grid:
+    """One metric against each other."""
+    rows = [
+        [*(report.metric(key).name for key in (p.better, p.worse)), p.estimate, p_value(p.p)]
+        for p in select(report.sections.metric_comparisons, criterion=criterion, **vars(view))
+        if metric in (p.better, p.worse)
+    ]
+    note = "p is corrected by Holm's method over all pairs of metrics; the intervals are not."
+    return _grid(f"Against the others: {view}", ["Higher", "Lower", "Difference", "p"], rows, note)
 
 
 def human_baseline(report: Report, coefficient: str = "kendall_b") -> Grid:

@@ -67,7 +67,7 @@ def gwet_ac2(
 
     squares = np.bincount(unit, (value - (np.bincount(unit, value) / raters)[unit]) ** 2)
     distance = 2 * squares / np.maximum(raters - 1, 1) / np.ptp(points) ** 2
-    observed = 1 - ratio(total(distance), total(paired * 1.0))
+    observed = 1 - ratio(total(distance), total(paired.astype(float)))
     shares = tally(np.searchsorted(points, value), image[unit], (q, len(weights)), 1 / raters[unit])
     prevalence = ratio(shares @ weights, total(np.ones(len(raters))))
     weight_sum = q**2 * (1 - 2 * points.var() / np.ptp(points) ** 2)

@@ -14,7 +14,7 @@ from django.utils.text import slugify
 
 from annotations import reporting
 from annotations.models import Study
-from annotations.report import figures, gallery, page
+from annotations.report import figures, gallery, grids, page
 from annotations.report.exports import exports
 from annotations.report.results import Report, select
 from annotations.report.table import Options
@@ -136,6 +136,7 @@ def scatter(request: Request, study: Study, report: Report) -> HttpResponse:
         "meaning": LEVELS[view.level],
         "figure": page.inline_figure(report, drawing),
         "estimates": [(COEFFICIENTS[r.coefficient], written(r.estimate), r.estimate) for r in rows],
+        "grid": grids.rivals(report, view, key, criterion),
         "disagreements": page.disagreements(report, criterion, key, _links(request, study)),
     }
     return render(request, "annotations/report/scatter.html", context)

@@ -27,7 +27,12 @@ def claim(job_id: int) -> Work | None:
     # The broker may deliver a message twice; only one update can win.
     holder = uuid.uuid4().hex
     won = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
-        state=Job.State.RUNNING, holder=holder, lease_ends=now() + LEASE
+        state=Job.State.RUNNING,
+        holder=holder,
+        lease_ends=now() + LEASE,
+        phase="Starting",
+        total=0,
+        rate=None,
     )
     return Work(Job.objects.get(pk=job_id)) if won else None
 

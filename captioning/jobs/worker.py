@@ -3,16 +3,17 @@
 import os
 import socket
 import threading
+import warnings
 
+from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
 from django.utils.timezone import now
 
 from captioning.jobs.control import recover_expired, resend_forgotten, wake
-from captioning.jobs.kinds import QUEUES
 from captioning.jobs.running import every_heartbeat, run_job
 from captioning.jobs.work import shutting_down
 from captioning.models import Worker
-from evalsite.celery import RUN_JOB, app, prepare_broker, prune_broker
+from evalsite.celery import RUN_JOB, app, prune_broker
 
 busy = threading.Lock()
 
@@ -40,7 +41,7 @@ def work(queue: str) -> None:
             resend_forgotten(queue)
             prune_broker()
 
-    prepare_broker(QUEUES)
+    warnings.filterwarnings("ignore", category=SecurityWarning)  # about root, as in a container
     beat()
     options = [f"--queues={queue}", f"--hostname={name}", "--pool=solo", "--loglevel=WARNING"]
     options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]

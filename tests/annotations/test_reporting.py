@@ -1,0 +1,126 @@
+"""A study's report: its pages, its job, and the round trip through its export."""
+
+import io
+import json
+import zipfile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from annotations.invitations import invite
+from annotations.models import Rating, Study
+from annotations.planning import plan_ratings_import
+from annotations.report.exports import as_json
+from annotations.report.results import Sections
+from annotations.report.table import Options
+from annotations.report.wording import VIEWS
+from annotations.reporting import current_report
+from captioning.formats import Reading
+from captioning.models import Job
+from tests.support import rate_everything, run
+
+
+def rate(study, raters=2):
+    for rater in invite(study, raters):
+        rate_everything(
+            rater, lambda s, c, k=rater.pk: (len(s.item.text) + c.stage * k // 2) % 3 + 1
+        )
+
+
+def numbers(content):
+    return {key: content[key] for key in ("signature", "counts", *vars(Sections()))}
+
+
+def test_correlate_on_the_export_gives_the_studys_report(study, signed_in, installation, tmp_path):
+    rate(study)
+    download = signed_in("researcher").get(
+        f"/studies/{study.pk}/export/report.zip?exclude=rater-001"
+    )
+    zipfile.ZipFile(io.BytesIO(download.content)).extractall(tmp_path)
+    flags = "--references", tmp_path / "references.json", "--json"
+    again = json.loads(installation.run("correlate", tmp_path / "ratings.csv", *flags).stdout)
+    assert numbers(again) == numbers(json.loads((tmp_path / "report.json").read_text()))
+    assert again["counts"]["raters"] == 1
+    corpus = {s["metric"]: s["value"] for s in again["system_scores"] if s["system"] == "sys-alpha"}
+    stored = study.systems.get(name="sys-alpha").scoring().corpus
+    assert {key: corpus[key] for key in stored} == pytest.approx(stored)
+
+
+def test_an_export_imports_as_a_closed_study_with_the_same_report(study, signed_in):
+    rate(study)
+    admin = signed_in("admin")
+    table = SimpleUploadedFile(
+        "r.csv", admin.get(f"/studies/{study.pk}/export/ratings.csv").content
+    )
+    admin.post(f"/datasets/{study.dataset_id}/import-ratings/", {"name": "copy", "file": table})
+    assert run(Job.objects.get(kind="import-ratings")).error == ""
+    copy = Study.objects.get(name="copy", state="closed")
+    first, second = (numbers(as_json(current_report(each, Options()))) for each in (study, copy))
+    assert first == second
+    assert admin.get(copy.get_absolute_url()).status_code == 200
+
+
+def test_a_bad_table_stores_nothing(dataset, tmp_path):
+    (tmp_path / "r.csv").write_text("image,caption,rating\n1,x,2\n2,y,great\n")
+    job = run(plan_ratings_import(dataset, "bad", tmp_path / "r.csv", Reading()))
+    assert job.error.startswith("r.csv, line 3: the rating 'great'")
+    assert not any([Study.with_hidden.all(), Rating.objects.all()])
+
+
+def test_own_scores_attached_to_systems_are_tested_against_ours(study, signed_in):
+    admin = signed_in("admin")
+    for rater in invite(study, 2):
+        rate_everything(
+            rater, lambda showing, criterion: int(showing.item.sample.image.source_id) % 3 + 1
+        )
+    assert "judge" not in [metric.key for metric in current_report(study, Options()).metrics]
+    table = "image,judge\n" + "".join(f"{n},{-(n % 3)}\n" for n in range(1, 7))
+    for system in study.systems.all():
+        form = {"file": SimpleUploadedFile("s.csv", table.encode()), "lower_is_better": "judge"}
+        admin.post(f"/systems/{system.pk}/import-scores/", form)
+        assert run(Job.objects.first()).error == ""
+    rows = current_report(study, Options()).sections.correlations
+    assert next(row.estimate.value for row in rows if row.metric == "judge") == pytest.approx(1)
+
+
+def test_a_large_report_is_a_job_and_is_cached_until_the_ratings_change(
+    study, signed_in, monkeypatch
+):
+    monkeypatch.setattr("annotations.reporting.QUICK_RATINGS", 0)
+    reader, url = signed_in("researcher"), f"/studies/{study.pk}/report/"
+    rate(study, 1)
+    assert [reader.get(url).status_code for _ in range(2)] == [202, 202]
+    job = run(Job.objects.get(kind="report"))
+    assert "The study is unfinished: 4 of its 8" in reader.get(url).text
+    assert Job.objects.filter(kind="report").count() == 1
+    rate(study, 1)
+    assert "Ratings have come in since" in reader.get(url, {"job": job.pk}).text
+    assert reader.get(url).status_code == 202
+    run(Job.objects.get(kind="report", state="queued"))
+    assert "unfinished" not in reader.get(url).text
+
+
+def test_every_level_and_coefficient_has_a_heat_map_whose_cells_open(study, signed_in):
+    rate(study)
+    current_report(study, Options())
+    reader, url = signed_in("researcher"), f"/studies/{study.pk}/report/"
+    for view in VIEWS:
+        page = reader.get(url, {**vars(view), "system": ["sys-alpha", "sys-gamma"]})
+        assert (page.context["view"], page.context["report"].counts["systems"]) == (view, 2)
+        if view.coefficient in ("pearson", "pairwise_accuracy"):
+            cell = reader.get(page.context["views"][0]["rows"][0][1][2]["url"])
+            assert "BLEU-1 and fidelity" in cell.text
+            assert "only the systems sys-alpha, sys-gamma" in cell.text
+    assert "No system is called" in reader.get(url, {"system": "none"}).text
+
+
+def test_the_gallery_sorts_by_a_systems_score(study, signed_in):
+    rate(study)
+    current_report(study, Options())
+    query = {"by": "score:length", "of": "sys-beta", "ascending": ""}
+    page = signed_in("researcher").get(f"/studies/{study.pk}/report/gallery/", query)
+    rows = [
+        row for *_, shown in page.context["images"] for row in shown if "sys-beta" in row.systems
+    ]
+    lengths = [row.values["score:length"] for row in rows]
+    assert lengths == sorted(lengths) != sorted(lengths, reverse=True)

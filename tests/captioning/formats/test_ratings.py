@@ -1,0 +1,83 @@
+import pytest
+
+from captioning.formats import ImageRecord, InputError, Reading, read_ratings
+from captioning.formats.tables import write_table
+
+IMAGES = [ImageRecord("a.jpg", "42", "", ["A dog.", "A pup."], ["a.jpg#0", "a.jpg#1"])]
+HEADER = "image,caption,rating\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def records(content, **reading):
+        path = tmp_path / "ratings.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_ratings(path, IMAGES, Reading(**reading))[0]
+
+    return records
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        HEADER + '42,"NA, ""he"" said",-2.5\n',
+        'My study\r\n\r\nRating ; Image_ID ; Caption\r\n;;\r\n-2,5;42.0;"NA, ""he""\nsaid"\r\n',
+        'image\tcaption\trating\ta note\na.jpg\tNA, "he" said\t\N{MINUS SIGN}2.50\t\n'.encode(
+            "utf-16"
+        ),
+        'sep=|\nimage|caption|score\n42|NA, "he" said|-2.5e0\nimage|caption|score\n',
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(read, content):
+    assert [(r.image, r.caption, r.rating) for r in read(content)] == [
+        ("a.jpg", 'NA, "he" said', -2.5)
+    ]
+
+
+def test_a_blank_rating_is_no_rating(read):
+    assert [r.rating for r in read(HEADER + "42,x,\n42,x,NA\n42,x,0\n")] == [None, None, 0]
+
+
+def test_our_anchors_are_understood(read):
+    assert [r.rating for r in read(HEADER + "42,x,High\n42,x,low\n42,x,medium\n")] == [3, 1, 2]
+
+
+def test_other_words_need_their_order(read):
+    table = HEADER + "42,x,good\n42,x,bad\n"
+    with pytest.raises(InputError, match=r"line 2: the rating 'good'.*order of the words"):
+        read(table)
+    assert [r.rating for r in read(table, order=["bad", "fair", "good"])] == [3, 1]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("image,text,rating\n42,x,1\n", "column caption. Its columns are image, text, rating"),
+        (HEADER, "holds no rating"),
+        (HEADER + "42,a dog, a cat,1\n", "line 2: 4 cells under a header of 3"),
+        (HEADER + '42,"open,1\n42,x,2\n', "2 cells under a header of 3"),
+        (HEADER + '42,x,"1,234"\n', "decimals or thousands"),
+        (HEADER + "42,x,1e999\n", "not a number"),
+        (HEADER + "42,x,1\n7,x,1\n", r"match no image \(7\)"),
+        ("image,caption,rating,system\n42,x,1,s\n42,y,1,s\n", "s has two captions for a.jpg"),
+        ("image,caption,rating,rating_id\n42,x,1,r\n42,x,2,r\n", "rating ID r differ"),
+        ("a.jpg\ta.jpg#5\t1\t2\t3\n", "line 1: the references have no a.jpg#5"),
+        ("a.jpg\ta.jpg#0\t1\t2\t3\na.jpg\ta.jpg#1\t1\t2\t9\n", "line 2: expected three ratings"),
+    ],
+)
+def test_it_names_the_cause(read, content, cause):
+    with pytest.raises(InputError, match=f"^ratings.csv.*{cause}"):
+        read(content)
+
+
+def test_it_reads_flickr8k_experts_and_crowd(read):
+    experts = read("a.jpg\ta.jpg#1\t1\t2\t4\n")
+    assert [(r.caption, r.rating) for r in experts] == [("A pup.", 1), ("A pup.", 2), ("A pup.", 4)]
+    assert [r.rating for r in read("a.jpg\ta.jpg#0\t0.333333\t1\t2\n")] == [1, 0, 0]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "-x", "@me", "'=quoted", "'tis"])
+def test_text_that_looks_like_a_formula_is_disarmed_and_comes_back(read, text):
+    table = write_table([["image", "caption", "rating"], ["42", text, -1]])
+    assert table.decode().splitlines()[1].split(",")[1][0] == "'"
+    assert [(r.caption, r.rating) for r in read(table)] == [(text, -1)]

@@ -1,0 +1,48 @@
+import json
+
+import pytest
+
+from captioning.formats import ImageRecord, InputError, read_results
+
+NAME = "COCO_val2014_000000000042.jpg"
+IMAGES = [ImageRecord(NAME, "42"), ImageRecord("7.jpg", "1"), ImageRecord("x.jpg", "7")]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def entries(*pairs, images=IMAGES, **options):
+        path = tmp_path / "results.json"
+        path.write_text(json.dumps([{"image_id": key, "caption": text} for key, text in pairs]))
+        return read_results(path, images, **options)
+
+    return entries
+
+
+@pytest.mark.parametrize("key", [42, 42.0, "42", NAME, "000000000042.jpg", f"val2014/{NAME}"])
+@pytest.mark.parametrize("images", [IMAGES, [ImageRecord(NAME)]])
+def test_every_spelling_of_an_id_finds_the_image(read, key, images):
+    assert read((key, "A dog."), images=images).captions == {NAME: "A dog."}
+
+
+def test_an_id_wins_over_a_file_name_that_looks_like_it(read):
+    assert read((7, "by ID"), ("7.jpg", "by name")).captions == {
+        "x.jpg": "by ID",
+        "7.jpg": "by name",
+    }
+
+
+def test_two_captions_for_one_image_are_refused_by_name(read):
+    with pytest.raises(InputError, match=f"entry 2: a second caption for image {NAME}"):
+        read((42, "One."), (NAME, "Two."))
+
+
+def test_what_does_not_match_is_listed(read):
+    with pytest.raises(InputError, match=r"1 of 2 IDs match no image \(99\)"):
+        read((42, "A dog."), (99, "A cat."))
+    results = read((42, "A dog."), (99, "A cat."), skip_unmatched=True)
+    assert list(results.captions) == [NAME]
+    assert "(99)" in results.warnings[0]
+
+
+def test_a_caption_becomes_one_storable_line(read):
+    assert read((42, "a\rb\u2028c\vd\x00e\ud800")).captions[NAME] == "a b c d e"

@@ -1,0 +1,70 @@
+"""Against pycocoevalcap, and the scores that the paragraph systems' authors published."""
+
+import pytest
+from pycocoevalcap.bleu.bleu import Bleu
+from pycocoevalcap.cider.cider import Cider
+from pycocoevalcap.rouge.rouge import Rouge
+from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
+
+from captioning.formats import read_dataset, read_results
+from captioning.metrics import References, tokenize
+
+QUIRKS = [
+    "It isn't, cannot and won't; they're gonna!",
+    "A T-shirt in black/white at 3:30 p.m. in the U.S. costs $1,000 (10% off) <unk> 😀",
+    "The dogs' “toys” [sic] {x} of the 1990's… it’s five o'clock at Dunkin' Donuts :)",
+    "A café on Main St. sells 3.5mm plugs -- No. 5 vs. B&W, e.g. a dog.The cat",
+]
+
+
+def oracle_tokens(texts):
+    found = PTBTokenizer().tokenize({n: [{"caption": text}] for n, text in enumerate(texts)})
+    return [tuple(found[n][0].split()) for n in range(len(texts))]
+
+
+def test_the_tokenizer_shares_its_quirks(java):
+    assert [tokenize(text) for text in QUIRKS] == oracle_tokens(QUIRKS)
+
+
+def test_the_tokenizer_agrees_on_real_text(java, shared):
+    sources = ["flickr8k", "coco-sample", "stanford-paragraph/para_captions_val.json"]
+    texts = [
+        text for s in sources for image in read_dataset(shared / s) for text in image.references
+    ]
+    pairs = zip(texts, oracle_tokens(texts), strict=True)
+    assert [text for text, tokens in pairs if tokenize(text) != tokens] == []
+
+
+def test_every_caption_scores_as_in_pycocoevalcap(shared):
+    images = read_dataset(shared / "flickr8k")[:300]
+    captions = {image.name: image.references[0] for image in images}
+    references = {image.name: image.references[1:] for image in images}
+    ours = References(references).score(captions.items(), ["bleu1", "bleu4", "rouge_l", "cider_d"])
+
+    truth = {name: [" ".join(tokenize(t)) for t in texts] for name, texts in references.items()}
+    guess = {name: [" ".join(tokenize(text))] for name, text in captions.items()}
+    corpus, each = Bleu(4).compute_score(truth, guess, verbose=0)
+    expected = {
+        "bleu1": (corpus[0], each[0]),
+        "bleu4": (corpus[3], each[3]),
+        "rouge_l": Rouge().compute_score(truth, guess),
+        "cider_d": Cider().compute_score(truth, guess),
+    }
+    for key, (total, scores) in expected.items():
+        assert ours.corpus[key] == pytest.approx(total, rel=1e-9)
+        found = [values[key] for values in ours.captions.values()]
+        assert found == pytest.approx(list(scores), rel=1e-9, abs=0)
+
+
+def test_it_gives_the_published_paragraph_scores(java, shared):
+    images = read_dataset(shared / "stanford-paragraph/para_captions_val.json")
+    results = read_results(shared / "stanford-paragraph/system_a_results.json", images)
+    scores = References({i.name: i.references for i in images}).score(results.captions.items())
+    published = {
+        "bleu1": 0.436156,
+        "bleu4": 0.106818,
+        "meteor": 0.175088,
+        "rouge_l": 0.316184,
+        "cider_d": 0.316767,
+    }
+    assert {key: scores.corpus[key] for key in published} == pytest.approx(published, abs=1e-6)

@@ -1,0 +1,78 @@
+import json
+import shutil
+
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis
+
+from annotations.studies import create_study, open_study
+from captioning.jobs.kinds import QUEUES
+from captioning.models import Dataset
+from captioning.planning import plan_dataset_import, plan_system_import
+from evalsite.celery import prepare_broker
+from evalsite.models import User
+from tests.installation import Installation
+from tests.support import SHARED, SYSTEMS, run, write_dataset
+
+hypothesis.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60
+)
+hypothesis.load_profile("seeded")
+prepare_broker(QUEUES)
+
+
+@pytest.fixture(autouse=True)
+def own_data_folder(settings, tmp_path_factory):
+    settings.DATA_FOLDER = tmp_path_factory.mktemp("home")
+    settings.MEDIA_ROOT = settings.DATA_FOLDER / "files"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the real data (Flickr8k, COCO, Stanford-Paragraph) is not beside the checkout")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def java():
+    if not shutil.which("java"):
+        pytest.skip("METEOR and pycocoevalcap's tokenizer need Java")
+
+
+@pytest.fixture
+def installation(tmp_path):
+    with Installation(tmp_path / "home") as made:
+        yield made
+
+
+@pytest.fixture
+def dataset(db, tmp_path):
+    run(plan_dataset_import("shapes", write_dataset(tmp_path / "shapes")))
+    return Dataset.objects.get()
+
+
+@pytest.fixture
+def systems(dataset, tmp_path):
+    for name, caption in SYSTEMS.items():
+        path = tmp_path / f"{name}.json"
+        path.write_text(json.dumps([{"image_id": n, "caption": caption(n)} for n in range(1, 7)]))
+        run(plan_system_import(dataset, name, path, skip_unmatched=False))
+    return list(dataset.systems.all())
+
+
+@pytest.fixture
+def study(systems):
+    made = create_study("pilot", systems, images=4, raters_an_item=2)
+    open_study(made)
+    return made
+
+
+@pytest.fixture
+def signed_in(db):
+    def client(role):
+        made = Client()
+        made.force_login(User.objects.get_or_create(name=role, role=role)[0])
+        return made
+
+    return client

@@ -1,0 +1,111 @@
+import pytest
+from django.core.management import call_command
+from django.test import Client
+from django.urls import get_resolver, reverse
+
+from annotations.assignment import next_assignment
+from annotations.invitations import accept, invite
+from captioning.models import Job
+from evalsite.links import sign_in_link
+from evalsite.models import User
+from tests.support import rate_everything
+
+ADMIN, READERS = {"admin"}, {"admin", "researcher"}
+OWNER = {"annotator"}  # the one whose assignment it is
+SIGNED_IN = READERS | OWNER | {"other annotator"}
+ANYONE = SIGNED_IN | {"stranger"}
+
+# Each route: what it is about, and who may use it.
+ROUTES = {
+    **dict.fromkeys(["healthz", "sign-in", "sign-out"], (None, ANYONE)),
+    "invitation": ("token", ANYONE),
+    "home": (None, SIGNED_IN),
+    **dict.fromkeys(["people", "datasets", "import-dataset", "models", "train"], (None, ADMIN)),
+    **dict.fromkeys(["jobs", "demo"], (None, ADMIN)),
+    "new-link": ("user", ADMIN),
+    **dict.fromkeys(["dataset", "generate", "import-system"], ("dataset", ADMIN)),
+    **dict.fromkeys(["new-study", "import-ratings"], ("dataset", ADMIN)),
+    **dict.fromkeys(["system", "score-system", "import-scores"], ("system", ADMIN)),
+    **dict.fromkeys(["job", "cancel-job", "retry-job"], ("job", ADMIN)),
+    **dict.fromkeys(["study", "change-study"], ("study", ADMIN)),
+    "studies": (None, READERS),
+    "image": ("image", READERS),
+    **dict.fromkeys(["report", "scatter", "gallery"], ("study", READERS)),
+    "export": ("export", READERS),
+    "my-work": (None, OWNER | {"other annotator"}),
+    "rate": ("study", OWNER | {"other annotator"}),
+    "answer": ("stage", OWNER),
+    "assignment-image": ("assignment", OWNER),
+}
+
+
+def test_every_route_has_a_row():
+    assert {name for name in get_resolver().reverse_dict if isinstance(name, str)} == set(ROUTES)
+
+
+@pytest.mark.parametrize("who", sorted(ANYONE))
+def test_who_may_use_each_route(study, signed_in, who):
+    mine, other = invite(study, 2)
+    users = {"annotator": accept(mine), "other annotator": accept(other)}
+    rate_everything(other)
+    assignment = next_assignment(mine)
+    assignment.stage = 2
+    assignment.save()
+    arguments = {
+        None: [],
+        "token": [mine.token],
+        "user": [User.objects.create(name="colleague", role="researcher").pk],
+        "dataset": [study.dataset_id],
+        "system": [study.systems.first().pk],
+        "job": [Job.objects.first().pk],
+        "study": [study.pk],
+        "image": [assignment.sample.image_id],
+        "export": [study.pk, "ratings.csv"],
+        "stage": [assignment.pk, 2],
+        "assignment": [assignment.pk],
+    }
+    allowed = set()
+    for name, (subject, _) in ROUTES.items():
+        client = signed_in(who) if who in READERS else Client()
+        if who in users:
+            client.force_login(users[who])
+        url = reverse(name, args=arguments[subject])
+        response = client.get(url, {"metric": "bleu1", "criterion": "fluency"})
+        if response.status_code == 405:
+            response = client.post(url)
+        to_sign_in = response.get("Location") == reverse("sign-in") and name != "sign-out"
+        if response.status_code < 400 and not to_sign_in:
+            allowed.add(name)
+    assert allowed == {name for name, (_, roles) in ROUTES.items() if who in roles}
+
+
+def test_a_sign_in_link_works_once(db):
+    link = sign_in_link(User.objects.create(name="admin", role="admin"))
+    first, second = Client(), Client()
+    assert first.get(link, follow=True).request["PATH_INFO"] == "/demo/"
+    assert second.get(link).status_code == 403
+    assert second.get("/datasets/").url == "/sign-in/"
+
+
+def test_an_admin_gives_a_researcher_a_link(signed_in):
+    page = signed_in("admin").post("/people/", {"name": "reader", "role": "researcher"})
+    assert Client().get(page.context["link"], follow=True).request["PATH_INFO"] == "/studies/"
+
+
+def test_an_invitation_brings_one_annotator_back_from_any_browser(study):
+    (rater,) = invite(study, 1)
+    pages = [Client().get(rater.invitation_path(), follow=True) for _ in range(2)]
+    assert pages[0].context["assignment"] == pages[1].context["assignment"]
+    assert User.objects.filter(role="annotator").count() == 1
+    assert Client().get("/invitations/guess/").status_code == 404
+
+
+def test_trying_an_invitation_does_not_sign_the_admin_out(study, signed_in):
+    admin = signed_in("admin")
+    assert "signed in as someone else" in admin.get(invite(study, 1)[0].invitation_path()).text
+    assert admin.get("/datasets/").status_code == 200
+
+
+def test_the_migrations_match_the_models(db, capsys):
+    call_command("makemigrations", "--check", "--dry-run")
+    assert "No changes detected" in capsys.readouterr().out

@@ -1,0 +1,16 @@
+"""The product's settings, on a data folder that lasts as long as the test run."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith("CAPTIONJURY_")]:
+    del os.environ[name]
+os.environ["CAPTIONJURY_HOME"] = tempfile.mkdtemp(prefix="captionjury-")
+atexit.register(shutil.rmtree, os.environ["CAPTIONJURY_HOME"], ignore_errors=True)
+
+from evalsite.settings import *  # noqa: E402, F403
+from evalsite.settings import DATA_FOLDER, DATABASES  # noqa: E402
+
+DATABASES["default"]["TEST"] = {"NAME": DATA_FOLDER / "test.sqlite3"}  # threads share a file
