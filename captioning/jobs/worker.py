@@ -6,7 +6,7 @@ import threading
 import warnings
 
 from celery.exceptions import SecurityWarning
-from celery.signals import worker_shutting_down
+from celery.signals import worker_ready, worker_shutting_down
 from django.utils.timezone import now
 
 from captioning.jobs.control import recover_expired, resend_forgotten, wake
@@ -42,7 +42,7 @@ def work(queue: str) -> None:
             prune_broker()
 
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root, as in a container
-    beat()
+    worker_ready.connect(lambda **details: beat(), weak=False)
     options = [f"--queues={queue}", f"--hostname={name}", "--pool=solo", "--loglevel=WARNING"]
     options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     try:

@@ -67,4 +67,4 @@ def test_workers_stop_when_the_server_is_killed(installation):
     installation.server.kill()
     installation.server.communicate()
     assert len(workers) == 2
-    wait_for(lambda: installation.sql("SELECT * FROM captioning_worker") == [], seconds=60)
+    assert psutil.wait_procs(workers, timeout=30)[1] == []
