@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 from annotations.report.results import Correlation, Report, select
 from annotations.report.tracking import OTHER_RATERS
-from annotations.report.wording import AGREEMENTS, COEFFICIENTS, View, number, p_value, written
+from annotations.report.wording import (
+    AGREEMENTS,
+    COEFFICIENTS,
+    UNDEFINED,
+    View,
+    number,
+    p_value,
+    written,
+)
 from annotations.stats import Estimate
 
 ABSENT = "\N{EN DASH}"
@@ -24,7 +32,12 @@ def _grid(
 ) -> Grid:
     """Estimates are written with their intervals; why any is undefined goes into the note."""
     rows = list(rows)
-    reasons = {cell.note: None for row in rows for cell in row if isinstance(cell, Estimate)}
+    reasons = {
+        f"Where {UNDEFINED}: {cell.note}" if cell.value is None else cell.note: None
+        for row in rows
+        for cell in row
+        if isinstance(cell, Estimate)
+    }
     cells = [
         [
             written(cell) if isinstance(cell, Estimate) else ABSENT if cell is None else str(cell)
@@ -102,9 +115,12 @@ def _by_metric(report: Report, title: str, source: list[Correlation], view: View
         for metric in report.metrics
         if any(key == metric.key for key, _ in found)
     ]
-    return _grid(
-        title, ["Metric", *report.criteria], rows, f"95% intervals; n = {sizes(found.values())}."
-    )
+    note = f"95% intervals; n = {sizes(found.values())}."
+    chosen = select(source, **vars(view))
+    if floors := {row.criterion: row.all_ties for row in chosen if row.all_ties is not None}:
+        shown = ", ".join(f"{criterion} {number(floor)}" for criterion, floor in floors.items())
+        note += f" Calling every pair a tie would score: {shown}."
+    return _grid(title, ["Metric", *report.criteria], rows, note)
 
 
 def metric_comparisons(report: Report, view: View) -> Grid:

@@ -57,13 +57,13 @@ def context(report: Report, views: list[View], links: Links) -> dict[str, Any]:
 
 def _view(report: Report, view: View, links: Links) -> dict[str, Any]:
     rows = select(report.sections.correlations, **vars(view))
-    centred = view.coefficient == "pairwise_accuracy"
 
     def cell(metric: str, criterion: str) -> dict[str, Any]:
-        estimate = select(rows, metric=metric, criterion=criterion)[0].estimate
-        strength = (
-            0 if estimate.value is None else 2 * estimate.value - 1 if centred else estimate.value
-        )
+        (row,) = select(rows, metric=metric, criterion=criterion)
+        estimate, floor = row.estimate, 0.0
+        if view.coefficient == "pairwise_accuracy":  # shaded from what no skill would score
+            floor = min(0.99, max(row.all_ties or 0, 0.5))
+        strength = 0 if estimate.value is None else (estimate.value - floor) / (1 - floor)
         return {
             "value": UNDEFINED if estimate.value is None else number(estimate.value),
             "interval": interval(estimate),

@@ -18,7 +18,8 @@ class Correlation:
     level: str
     coefficient: str
     estimate: Estimate
-    tie_threshold: float | None = None
+    tie_threshold: float | None = None  # at image level, as is the next
+    all_ties: float | None = None  # the accuracy of calling every pair a tie, which is the floor
 
 
 @dataclass(frozen=True)

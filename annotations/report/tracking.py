@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import rankdata
 
 from annotations.report.columns import Columns
 from annotations.report.results import (
@@ -22,7 +21,7 @@ from annotations.stats import Draws, correlations, holm
 from annotations.stats.accuracy import image_accuracy, system_correlations
 from annotations.stats.agreement import NO_OVERLAP, others_mean
 from annotations.stats.correlation import partial
-from annotations.stats.resampling import Floats
+from annotations.stats.resampling import Floats, percentiles
 from annotations.stats.significance import ALPHA, bootstrap_test
 
 ACCURACY = "pairwise_accuracy"
@@ -44,9 +43,9 @@ class Tracking:
         )
         self.scores = {metric.key: metric.sign * columns.scores(metric) for metric in metrics}
         self.draws: dict[str, dict[str, dict[str, Draws]]] = {}  # by level, metric, coefficient
-        self.thresholds: dict[str, float] = {}
+        self.ties: dict[str, tuple[float, float]] = {}
         for key, x in self.scores.items():
-            accuracy, self.thresholds[key] = image_accuracy(
+            accuracy, self.ties[key] = image_accuracy(
                 x, columns.item_mean, columns.item_image, weights
             )
             found = {
@@ -82,10 +81,11 @@ class Tracking:
     def _correlations(self) -> Iterator[Correlation]:
         for level, by_metric in self.draws.items():
             for key, by_coefficient in by_metric.items():
-                threshold = self.thresholds[key] if level == "image" else None
+                ties = self.ties[key] if level == "image" else ()
                 for coefficient, draws in by_coefficient.items():
+                    place = key, self.criterion, level, coefficient
                     estimate = draws.estimate()
-                    yield Correlation(key, self.criterion, level, coefficient, estimate, threshold)
+                    yield Correlation(*place, estimate, *(() if estimate.value is None else ties))
 
     def _comparisons(self) -> Iterator[MetricComparison]:
         """Not at system level, where only the ratings are resampled and not the scores."""
@@ -158,7 +158,7 @@ class Tracking:
             x, y = self.scores[metric.key][scored], self.columns.item_mean[scored]
             if not len(scored) or np.ptp(x) == 0 or np.ptp(y) == 0:
                 continue
-            by_metric, by_people = ((rankdata(v) - 0.5) / len(v) * 100 for v in (x, y))
+            by_metric, by_people = percentiles(x), percentiles(y)
             for excess in (by_metric - by_people, by_people - by_metric):
                 for row in np.argsort(-excess, kind="stable")[
                     : min(DISAGREEMENTS, (excess > 0).sum())

@@ -6,11 +6,14 @@ from annotations.stats.correlation import FEWEST_PAIRS
 from annotations.stats.resampling import Draws, Floats, Integers, ratio, weighted_mean
 
 
-def image_accuracy(x: Floats, y: Floats, image: Integers, weights: Floats) -> tuple[Draws, float]:
-    """Pairwise accuracy with tie calibration (Deutsch, Foster and Freitag 2023), and the threshold.
+def image_accuracy(
+    x: Floats, y: Floats, image: Integers, weights: Floats
+) -> tuple[Draws, tuple[float, float]]:
+    """Pairwise accuracy with tie calibration (Deutsch, Foster and Freitag 2023).
 
     Scores no further apart than the threshold are a tie. It is the one that gives the sample
-    the best accuracy, averaged over images, and the resamples keep it.
+    the best accuracy, averaged over images, and the resamples keep it. Also returns
+    the threshold, and the accuracy of calling every pair a tie.
     """
     whole = np.flatnonzero(~(np.isnan(x) | np.isnan(y)))
     whole = whole[np.argsort(image[whole], kind="stable")]
@@ -20,7 +23,7 @@ def image_accuracy(x: Floats, y: Floats, image: Integers, weights: Floats) -> tu
     gap, people, image = x[first] - x[second], np.sign(y[first] - y[second]), image[first]
     why = "No image has two rated captions." if not len(gap) else "The ratings are all the same."
     if not len(gap) or np.ptp(y[whole]) == 0:
-        return Draws(np.full(weights.shape[1], np.nan), len(gap), 0, why), 0.0
+        return Draws(np.full(weights.shape[1], np.nan), len(gap), 0, why), (0.0, 0.0)
 
     share = 1 / np.bincount(image)[image]
     thresholds, step = np.unique(np.append(np.abs(gap), 0), return_inverse=True)
@@ -30,8 +33,9 @@ def image_accuracy(x: Floats, y: Floats, image: Integers, weights: Floats) -> tu
 
     right = np.where(np.abs(gap) <= threshold, 0, np.sign(gap)) == people
     images = np.unique(image)
+    all_ties = float(share[people == 0].sum() / len(images))
     draws = weighted_mean(np.bincount(image, share * right)[images], images, weights)
-    return Draws(draws.values, len(gap), len(images)), threshold
+    return Draws(draws.values, len(gap), len(images)), (threshold, all_ties)
 
 
 def system_correlations(scores: Floats, means: Floats, weights: Floats) -> dict[str, Draws]:

@@ -85,6 +85,11 @@ def midranks(counts: Floats) -> Floats:
     return counts.cumsum(0) - counts / 2
 
 
+def percentiles(values: Floats) -> Floats:
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return midranks(counts.astype(float))[level] / len(values) * 100
+
+
 def weighted_mean(values: Floats, image: Integers, weights: Floats, why: str = "") -> Draws:
     sums, counts = (np.bincount(image, each, len(weights)) for each in (values, None))
     means = ratio(sums @ weights, counts @ weights)

@@ -83,10 +83,10 @@ def test_image_accuracy_has_the_best_tie_threshold(rows):
                 by_image.setdefault(image[i], []).append(said == np.sign(y[i] - y[j]))
         return np.mean([np.mean(each) for each in by_image.values()])
 
-    draws, threshold = image_accuracy(x * 1.0, y * 1.0, image, WEIGHTS)
+    draws, (threshold, all_ties) = image_accuracy(x * 1.0, y * 1.0, image, WEIGHTS)
     best = max(map(accuracy, range(10))) if np.ptp(y) else NAN
     np.testing.assert_allclose(draws.values[0], best)
-    assert not np.ptp(y) or accuracy(threshold) == pytest.approx(best)
+    assert not np.ptp(y) or [accuracy(threshold), all_ties] == pytest.approx([best, accuracy(99)])
 
 
 def arrays(table):
