@@ -1,5 +1,6 @@
 """The program behind `./run`, `captionjury` and `manage.py`."""
 
+import io
 import os
 import sys
 
@@ -9,6 +10,8 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that lack Unicode
     arguments = sys.argv[1:]
     if arguments in (["-h"], ["--help"], ["help"]):
         print(_overview())

@@ -7,7 +7,7 @@ from captioning.formats.errors import InputError
 from captioning.formats.records import ImageRecord
 from captioning.formats.text import clean, numbered_lines, read_text
 
-LINE = re.compile(r"(?P<name>[^\t]+?)#(?P<number>\d+)\s+(?P<caption>.+)")
+LINE = re.compile(r"(?P<name>[^\t]+?)#(?P<number>\d+)\s+(?P<caption>[^\t]+)")
 SPLIT_FILE = re.compile(r"(?!\.).*(train|dev|test)Images\.txt", re.IGNORECASE)
 
 
@@ -24,7 +24,7 @@ def read(text: str, path: Path) -> list[ImageRecord]:
         captions = references.setdefault(clean(match["name"]), {})
         if match["number"] in captions:
             raise InputError(f"{place}: {match['name']}#{match['number']} is given twice")
-        captions[match["number"]] = clean(match["caption"])
+        captions[match["number"]] = clean(_unquoted(match["caption"]))
 
     splits: dict[str, str] = {}
     for split_file in sorted(path.parent.iterdir()):
@@ -42,3 +42,9 @@ def read(text: str, path: Path) -> list[ImageRecord]:
         )
         for name, captions in references.items()
     ]
+
+
+def _unquoted(caption: str) -> str:
+    """A spreadsheet wraps a caption that holds quotes, and doubles them."""
+    wrapped = re.fullmatch(r'"((?:[^"]|"")*)"', caption)
+    return wrapped[1].replace('""', '"') if wrapped and '""' in wrapped[1] else caption

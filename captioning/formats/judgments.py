@@ -8,7 +8,7 @@ from captioning.formats.errors import InputError
 from captioning.formats.records import ImageRecord, RatingRecord
 from captioning.formats.text import numbered_lines
 
-LINE = re.compile(r"(\S+)\s+(\S+#\d+)\s+(\d\S*)\s+(\d{1,3})\s+(\d{1,3})")
+LINE = re.compile(r"(\S+)\s+(\S+#\d+)\s+(\d+(?:\.\d+)?)\s+(\d{1,3})\s+(\d{1,3})")
 
 
 def recognises(text: str) -> bool:
@@ -33,9 +33,13 @@ def read(text: str, path: Path, images: Sequence[ImageRecord]) -> Iterator[Ratin
 
     from_experts = _are_grades(lines[0][3])
     for place, image, caption, numbers in lines:
-        if _are_grades(numbers) != from_experts:
-            expected = "three ratings from 1 to 4" if from_experts else "a share and two counts"
-            raise InputError(f"{place}: expected {expected}, as on the first line")
+        if not (_are_grades if from_experts else _are_votes)(numbers):
+            expected = (
+                "three ratings from 1 to 4"
+                if from_experts
+                else "the share of yeses, the yeses and the noes"
+            )
+            raise InputError(f"{place}: expected {expected}")
         if from_experts:
             criterion, scale, values = "expert", [1.0, 2.0, 3.0, 4.0], [*map(float, numbers)]
         else:
@@ -50,3 +54,8 @@ def read(text: str, path: Path, images: Sequence[ImageRecord]) -> Iterator[Ratin
 def _are_grades(numbers: Sequence[str]) -> bool:
     """A crowd line never is: a share of 1 has no noes."""
     return set(numbers) <= {"1", "2", "3", "4"}
+
+
+def _are_votes(numbers: Sequence[str]) -> bool:
+    share, yes, no = map(float, numbers)
+    return abs(share * (yes + no) - yes) < 0.01 * (yes + no)

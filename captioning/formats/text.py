@@ -1,6 +1,7 @@
 """Text and JSON from files."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from captioning.formats.errors import InputError
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -19,7 +22,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    decoded = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    readings = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=math.inf)
+    # Not best(), which takes UTF-8 for Windows-1252 when the only odd characters are symbols.
+    decoded = min(readings, key=lambda each: ENCODINGS.index(each.encoding), default=None)
     if decoded is None:
         raise InputError(f"{path.name}: not text in UTF-8, UTF-16 or Windows-1252")
     return str(decoded)

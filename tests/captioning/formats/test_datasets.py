@@ -21,6 +21,11 @@ def test_it_reads_flickr8k_however_it_was_saved(tmp_path, encoding, line_end):
     ]
 
 
+def test_it_undoes_a_spreadsheets_quoting(tmp_path):
+    (tmp_path / "t").write_text('a.jpg#0\t"A ""big"" dog"\na.jpg#1\t" Stop "\n')
+    assert read_dataset(tmp_path / "t")[0].references == ['A "big" dog', '" Stop "']
+
+
 def coco(images=({"id": 1, "file_name": "a.jpg"},), annotations=()):
     return json.dumps({"images": images, "annotations": annotations})
 
@@ -40,9 +45,10 @@ def coco(images=({"id": 1, "file_name": "a.jpg"},), annotations=()):
         (coco(annotations=[{"image_id": 1, "caption": None}]), "must be text, not null"),
         (coco(annotations=[{"image_id": 1, "caption": " "}]), "is empty"),
         (TOKENS + "c.jpg A cat\n", "line 4: expected a name"),
+        (TOKENS + "c.jpg#0\tA cat\tRemarks\n", "line 4: expected a name"),
         (TOKENS + "b.jpg#0\tAgain\n", "line 4: b.jpg#0 is given twice"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_it_names_the_file_and_the_cause(tmp_path, text, cause):
     (tmp_path / "refs").write_text(text)

@@ -25,6 +25,7 @@ def read(tmp_path):
         'image\tcaption\trating\ta note\na.jpg\tNA, "he" said\t\N{MINUS SIGN}2.50\t\n'.encode(
             "utf-16"
         ),
+        HEADER + '42,"NA, ""he"" said",\N{MINUS SIGN}2.5\n',
         'sep=|\nimage|caption|score\n42|NA, "he" said|-2.5e0\nimage|caption|score\n',
     ],
 )
@@ -61,6 +62,7 @@ def test_other_words_need_their_order(read):
         (HEADER + "42,x,1\n7,x,1\n", r"match no image \(7\)"),
         ("image,caption,rating,system\n42,x,1,s\n42,y,1,s\n", "s has two captions for a.jpg"),
         ("image,caption,rating,rating_id\n42,x,1,r\n42,x,2,r\n", "rating ID r differ"),
+        ("a.jpg\ta.jpg#0\t1.0\t2\t3\n", "line 1: expected the share of yeses"),
         ("a.jpg\ta.jpg#5\t1\t2\t3\n", "line 1: the references have no a.jpg#5"),
         ("a.jpg\ta.jpg#0\t1\t2\t3\na.jpg\ta.jpg#1\t1\t2\t9\n", "line 2: expected three ratings"),
     ],
