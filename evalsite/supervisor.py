@@ -9,8 +9,6 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from django.conf import settings
-
 RESTART_PAUSE = 2  # seconds
 GRACE = 10  # seconds for a worker to put its job down
 
@@ -30,14 +28,15 @@ def workers(queues: Iterable[str]) -> Iterator[None]:
 
 
 def _supervise(queue: str, stopping: threading.Event) -> None:
-    command = [sys.executable, "-m", "evalsite", "worker", "--queue", queue, "--supervised"]
+    command = [sys.executable, "-P", "-m", "evalsite", "worker", "--queue", queue, "--supervised"]
+    path = os.pathsep.join(sys.path)  # a checkout is not installed
     while not stopping.is_set():
         # In a session of its own, a worker hears of Ctrl-C once: when its input closes.
         with subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=sys.stderr,
-            cwd=settings.PACKAGE.parent,
+            env=os.environ | {"PYTHONPATH": path},
             start_new_session=True,
         ) as process:
             while process.poll() is None and not stopping.wait(0.2):

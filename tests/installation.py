@@ -31,7 +31,8 @@ def wait_for(condition, seconds=180):
 class Installation:
     def __init__(self, home):
         self.home, self.server = home, None
-        self.env = os.environ | {"CAPTIONJURY_HOME": str(home)}
+        self.cwd = home.parents[1]  # and a relative data folder, which every process must agree on
+        self.env = os.environ | {"CAPTIONJURY_HOME": os.path.relpath(home, home.parents[1])}
         del self.env["DJANGO_SETTINGS_MODULE"]
 
     def __enter__(self):
@@ -46,7 +47,7 @@ class Installation:
 
     def run(self, *arguments, code=0):
         done = subprocess.run(
-            self._command(*arguments), env=self.env, capture_output=True, text=True
+            self._command(*arguments), env=self.env, cwd=self.cwd, capture_output=True, text=True
         )
         assert done.returncode == code, done.stderr
         return done
@@ -56,7 +57,11 @@ class Installation:
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.server = subprocess.Popen(
-            self._command("--port", port), env=self.env, stdout=subprocess.PIPE, text=True
+            self._command("--port", port),
+            env=self.env,
+            cwd=self.cwd,
+            stdout=subprocess.PIPE,
+            text=True,
         )
         link = next(line.strip() for line in self.server.stdout if line.startswith("http"))
         wait_for(self._workers_are_up)

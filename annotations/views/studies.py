@@ -1,5 +1,6 @@
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import messages
@@ -65,6 +66,8 @@ def detail(request: Request, pk: int) -> HttpResponse:
     context = {
         "study": study,
         "warnings": length_warnings(study),
+        "local_only": urlsplit(absolute("/", request)).hostname
+        in ("localhost", "127.0.0.1", "::1"),
         "most_links": MOST_AT_ONCE,
         "raters": [(r, r.token and absolute(r.invitation_path(), request)) for r in raters],
     }

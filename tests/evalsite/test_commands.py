@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import write_dataset
+from tests.support import ROOT, write_dataset
 
 
 def test_caption_and_score_need_no_database(installation, shared, tmp_path):
@@ -54,6 +54,6 @@ def test_a_study_is_set_up_from_the_command_line(installation, tmp_path):
     ],
 )
 def test_bad_input_exits_with_2_and_the_cause(installation, command, cause):
-    done = installation.run(*command.split(), code=2)
+    done = installation.run(*(ROOT / w if w == "README.md" else w for w in command.split()), code=2)
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
     assert cause in done.stderr
