@@ -87,8 +87,11 @@ def _store(work: Work, study: Study, records: Sequence[RatingRecord]) -> int:
     for rows in groups.values():
         first, sample = rows[0], samples[rows[0].image]
         shares = [(row.system, row.caption, row.own_scores) for row in rows]
-        if (key := (first.image, first.item, repr(shares))) not in items:
-            items[key] = Item(sample=sample, text=first.caption, source_id=first.item)
+        unrated = first.criterion if first.rating is None else None
+        if (key := (first.image, first.item, unrated, repr(shares))) not in items:
+            items[key] = Item(
+                sample=sample, text=first.caption, source_id=first.item, scored_for=unrated or ""
+            )
             entries += [
                 Entry(item=items[key], system=s, text=t, own_scores=own) for s, t, own in shares
             ]

@@ -94,8 +94,10 @@ def _records(study: Study) -> Iterator[RatingRecord]:
             if image_id in covered:
                 yield RatingRecord(texts[0], texts[1], texts[2], own_scores=attached[pk])
     else:
-        for entry in of_study.filter(item__showings=None):
-            yield RatingRecord(**entries[entry.item_id][0])
+        for item_id, criterion_name in of_study.filter(item__showings=None).values_list(
+            "item", "item__scored_for"
+        ):
+            yield RatingRecord(**entries[item_id][0], criterion=criterion_name)
 
 
 def _design(study: Study) -> str:

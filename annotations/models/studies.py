@@ -94,6 +94,7 @@ class Item(models.Model):
     sample = models.ForeignKey(Sample, models.CASCADE, related_name="items")
     text = models.TextField(blank=True)
     source_id = models.TextField(blank=True)  # of imported ratings
+    scored_for = models.TextField(blank=True)  # the criterion of an unrated import's own scores
 
     class Meta:
         ordering = ("pk",)

@@ -1,12 +1,13 @@
 """From a table and its scores to a report."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from annotations.report import trust
 from annotations.report.columns import Columns, Item, gather_items, sort_out
-from annotations.report.results import Report, Sections, SystemScore
+from annotations.report.corpus import for_criterion, system_scores
+from annotations.report.results import Report, Sections
 from annotations.report.scores import TableScores, captions_by_system, metrics_of
-from annotations.report.systems import corpus_scores, inversions, rate_systems
+from annotations.report.systems import inversions, rate_systems, strengths
 from annotations.report.table import Options, Table
 from annotations.report.tracking import Tracking
 from annotations.stats import resample
@@ -27,7 +28,8 @@ def analyse(
     weights = resample(len(images), options.resamples, options.seed)
     items: dict[str, list[Item]] = {}
     columns: dict[str, Columns] = {}
-    repeats = 0
+    repeats = merged = 0
+    sections.system_scores += system_scores(table, scores, metrics)
 
     for done, criterion in enumerate(table.criteria, start=1):
         records = [record for record in table.rated if record.criterion == criterion]
@@ -36,16 +38,19 @@ def analyse(
         ]
         rows = sort_out(records)
         repeats += len(rows.repeats)
+        merged += sum(not (r.rater or r.rating_id) for r in records)
+        merged -= sum(not (r.rater or r.rating_id) for r in rows.once)
         items[criterion] = gather_items(records, rows.once, scores)
         kept = [item for item in items[criterion] if options.keep_leaked or not item.leaked]
         these = columns[criterion] = Columns(kept, rows.once, images)
 
-        corpus = corpus_scores(table, scores, criterion)
+        corpus = for_criterion(sections.system_scores, table.systems, criterion)
         means, summaries, comparisons = rate_systems(
             table, criterion, rows.by_system, rows.once, images, options
         )
         sections.systems += summaries
         sections.system_comparisons += comparisons
+        sections.strengths += strengths(criterion, table.systems, means, weights)
         sections.inversions += inversions(comparisons, metrics, corpus)
 
         scale = sorted({point for record in records for point in record.scale})
@@ -58,7 +63,6 @@ def analyse(
         progress(done)
 
     sections.halo += trust.halo(columns, weights)
-    sections.system_scores += _system_scores(table, scores, [metric.key for metric in metrics])
     every_item = {item.key: item for each in items.values() for item in each}
     counts = {
         "ratings": sum(len(item.ratings) for each in items.values() for item in each),
@@ -70,6 +74,22 @@ def analyse(
         "repeats": repeats,
     }
     warnings = list(_warnings(table, scores, options, counts))
+    if merged:
+        warnings.append(
+            f"Rows taken for another system's rating of the same caption: {merged:,}. If they are "
+            "separate ratings, agreement is understated: add a rater or rating_id column."
+        )
+    warnings += [
+        f"{metric.name} has no score for {gaps:,} rated captions. It is compared with others only "
+        "on the captions, and between systems only on the images, that have all the scores."
+        for metric in metrics
+        if metric.key in table.own_metrics
+        and (
+            gaps := len(
+                {i.key for each in items.values() for i in each if metric.key not in i.scores}
+            )
+        )
+    ]
     return Report(
         table,
         options,
@@ -82,17 +102,6 @@ def analyse(
         sections,
         warnings,
     )
-
-
-def _system_scores(table: Table, scores: TableScores, keys: Sequence[str]) -> Iterator[SystemScore]:
-    for system, corpus in corpus_scores(table, scores).items():
-        rows = [
-            (record.image, scores.of(record)) for record in table.work if record.system == system
-        ]
-        for key in keys:
-            if key in corpus:
-                images = {image for image, values in rows if key in values}
-                yield SystemScore(system, key, corpus[key], len(images))
 
 
 def _warnings(

@@ -16,9 +16,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from annotations.report.corpus import for_criterion
 from annotations.report.results import Report, select
 from annotations.report.scores import Metric
-from annotations.report.wording import UNDEFINED, View, interval, number
+from annotations.report.wording import View, interval, value
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; shapes take over after them.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000")
@@ -122,7 +123,7 @@ def _heat_map(report: Report, view: View, figure: Figure) -> None:
     axes.pcolormesh(values, cmap="RdBu", vmin=lowest, vmax=1, alpha=0.7)
     for y, row in enumerate(cells):
         for x, cell in enumerate(row):
-            text = UNDEFINED if cell.value is None else f"{number(cell.value)}\n{interval(cell)}"
+            text = f"{value(cell)}\n{interval(cell)}"
             axes.text(x + 0.5, y + 0.5, text.strip(), ha="center", va="center", fontsize=8)
     axes.set_xticks(np.arange(len(report.criteria)) + 0.5, map(_short, report.criteria))
     axes.set_yticks(
@@ -158,12 +159,11 @@ def _points(
     report: Report, criterion: str, metric: Metric, level: str
 ) -> list[tuple[str, float, float]]:
     if level == "system":
-        scores = {
-            r.system: r.value for r in select(report.sections.system_scores, metric=metric.key)
-        }
-        rows = select(report.sections.systems, criterion=criterion)
+        scores = for_criterion(report.sections.system_scores, report.table.systems, criterion)
         return [
-            (r.system, scores[r.system], r.estimate.value or 0) for r in rows if r.system in scores
+            (row.system, scores[row.system][metric.key], row.estimate.value or 0)
+            for row in select(report.sections.systems, criterion=criterion)
+            if metric.key in scores[row.system]
         ]
     return [
         (item.systems[0] if len(item.systems) == 1 else "", item.scores[metric.key], rating)

@@ -7,6 +7,7 @@ from statistics import mode
 from annotations.report.results import Correlation, Report, select
 from annotations.report.tracking import OTHER_RATERS
 from annotations.report.wording import View, counted, series, written
+from annotations.stats.significance import ALPHA
 
 # The first two are Krippendorff's thresholds.
 VERDICTS = (
@@ -16,6 +17,7 @@ VERDICTS = (
     (-inf, "poorly"),
 )
 LOPSIDED = 0.8
+ALL_LEAKED = "every rated caption is one of its own references, and so is left out."
 ON_RATERS = "which rests on these raters"
 
 
@@ -41,13 +43,12 @@ def _by_criterion(report: Report, say: Callable[[Report, str], Iterator[str]]) -
 
 
 def best_metric(report: Report, criterion: str) -> Correlation | None:
-    """Among the metrics that scored as many ratings as any did."""
     rows = [
         row
         for row in select(report.sections.correlations, criterion=criterion, **vars(View()))
         if row.estimate.value is not None and not report.metric(row.metric).is_baseline
     ]
-    return max(rows, key=lambda row: (row.estimate.n, row.estimate.value), default=None)
+    return max(rows, key=lambda row: row.estimate.value or 0, default=None)
 
 
 def _too_few_systems(report: Report) -> str:
@@ -68,6 +69,10 @@ def _systems(report: Report, criterion: str) -> Iterator[str]:
         yield f"{'; '.join(wins)}."
         if ties:
             yield f"The ratings cannot tell {series(ties, 'or')}."
+    elif not ties:
+        yield "no two systems can be compared."
+    elif (most := max(pair.estimate.n for pair in pairs)) and len(ties) * 2 * 0.5**most >= ALPHA:
+        yield f"no difference could reach significance with only {counted(most, 'image')}."
     else:
         yield "the ratings cannot tell any system from another."
     yield from (f"{p.better} and {p.worse} share no rated image." for p in pairs if p.p is None)
@@ -77,6 +82,9 @@ def _agreement(report: Report, criterion: str) -> Iterator[str]:
     rows = select(report.sections.agreement, criterion=criterion)
     estimates = {row.coefficient: row.estimate for row in rows}
     alpha, ac2 = estimates["krippendorff_ordinal"], estimates["gwet_ac2"]
+    if not report.correlated_items(criterion):
+        yield ALL_LEAKED
+        return
     if alpha.value is None:
         yield f"Krippendorff's alpha is undefined. {alpha.note}"
         if ac2.value is not None:
@@ -101,19 +109,32 @@ def _metrics(report: Report, criterion: str) -> Iterator[str]:
         yield notes[0] if notes else "No metric has scores."
         return
     label, estimate = report.metric(best.metric).label, best.estimate
-    if estimate.low is None or estimate.low <= 0:
-        yield f"no metric is shown to track people. The highest is {label}:"
+    if estimate.low is None:
+        yield f"{label} is highest: {view}, {written(estimate)}. {estimate.note}"
+        return
+    if estimate.low <= 0:
+        yield "no metric is shown to track people."
+        yield f"The highest is {label}: {view}, {written(estimate)}."
     else:
-        yield f"{label} tracks people best:"
-    yield f"{view}, {written(estimate)}."
-    if estimate.low is None or estimate.low <= 0:
+        yield f"{label} tracks people best: {view}, {written(estimate)}."
+    if contrary := [
+        report.metric(row.metric).label
+        for row in select(sections.correlations, criterion=criterion, **vars(view))
+        if (row.estimate.high or 0) < 0 and not report.metric(row.metric).is_baseline
+    ]:
+        yield f"Running against people: {series(contrary)}."
+    if estimate.low <= 0:
         return
 
     pairs = select(sections.metric_comparisons, criterion=criterion, **vars(view))
+    if lost := [
+        report.metric(p.better).label for p in select(pairs, worse=best.metric, significant=True)
+    ]:
+        yield f"It loses to {series(lost)}."
     unbeaten = [
         report.metric(pair.worse if pair.better == best.metric else pair.better)
-        for pair in pairs
-        if best.metric == pair.worse or (best.metric == pair.better and not pair.significant)
+        for pair in select(pairs, significant=False)
+        if best.metric in (pair.better, pair.worse)
     ]
     if rivals := [metric.label for metric in unbeaten if not metric.is_baseline]:
         yield f"It cannot be told from {series(rivals, 'or')}."
@@ -129,8 +150,8 @@ def _metrics(report: Report, criterion: str) -> Iterator[str]:
         worse, better = gap.high is not None and gap.high < 0, gap.low is not None and gap.low > 0
         verdict = "falls short of" if worse else "exceeds" if better else "cannot be told from"
         yield (
-            f"It {verdict} the human baseline: {written(row.estimate)} against the other "
-            f"raters' {written(people)}."
+            f"It {verdict} the human baseline, the other raters' {written(people)}: on the same "
+            f"ratings the difference is {written(gap)}."
         )
 
 

@@ -13,6 +13,7 @@ Column = str  # "rating:" and a criterion, or "score:" and a metric
 class Shown:
     caption: str
     systems: tuple[str, ...]
+    leaked: bool
     values: dict[Column, float] = field(default_factory=dict)
 
 
@@ -30,7 +31,7 @@ def gallery(
     factors = {metric.key: metric.factor for metric in report.metrics}
     for criterion, items in report.items.items():
         for item in items:
-            new = Shown(item.caption, item.systems)
+            new = Shown(item.caption, item.systems, item.leaked)
             shown = images.setdefault(item.image, {}).setdefault(item.key, new)
             scores = {f"score:{key}": value * factors[key] for key, value in item.scores.items()}
             shown.values = scores | shown.values | {f"rating:{criterion}": item.mean}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from annotations.report.findings import best_metric
 from annotations.report.results import Correlation, Report, select
 from annotations.report.tracking import OTHER_RATERS
 from annotations.report.wording import (
@@ -55,15 +56,21 @@ def sizes(estimates: Iterable[Estimate]) -> str:
 
 def system_means(report: Report) -> Grid:
     means = {(row.system, row.criterion): row.estimate for row in report.sections.systems}
-    scores = {(row.system, row.metric): row for row in report.sections.system_scores}
+    scores = {(row.system, row.metric, row.criterion): row for row in report.sections.system_scores}
     rows: list[list[object]] = [
         [criterion, *(means.get((system, criterion)) for system in report.table.systems)]
         for criterion in report.criteria
     ]
-    for metric in report.metrics:
-        found = [scores.get((system, metric.key)) for system in report.table.systems]
+    for key, criterion in dict.fromkeys((key, criterion) for _, key, criterion in scores):
+        metric = report.metric(key)
+        found = [scores.get((system, key, criterion)) for system in report.table.systems]
         digits = 1 if metric.factor > 1 or metric.is_baseline else 3
-        rows.append([metric.name, *(s and number(s.value * metric.factor, digits) for s in found)])
+        label = (
+            metric.name
+            + f", {criterion}" * bool(criterion)
+            + " (lower is better)" * metric.lower_is_better
+        )
+        rows.append([label, *(s and number(s.value * metric.factor, digits) for s in found)])
     covered = sizes(Estimate(row.value, n=row.n) for row in scores.values())
     note = (
         f"Mean {'z-scores' if report.options.standardise else 'ratings'} with 95% intervals, on "
@@ -97,6 +104,18 @@ def system_comparisons(report: Report) -> Grid:
         "Permutation tests paired by image. p is corrected by Holm's method; the intervals are not."
     )
     return _grid("System against system", header, rows, note)
+
+
+def strengths(report: Report) -> Grid:
+    rows = [
+        [row.criterion, row.system, row.win_rate, row.bradley_terry, f"{row.win_rate.n:,}"]
+        for row in report.sections.strengths
+    ]
+    header = ["Criterion", "System", "Win rate", "Bradley–Terry strength", "Contests"]
+    note = (
+        "On each image, the higher mean rating of two systems wins; a tie is half a win for each."
+    )
+    return _grid("Head to head", header, rows, note)
 
 
 def correlations(report: Report, view: View) -> Grid:
@@ -146,7 +165,8 @@ def rivals(report: Report, view: View, metric: str, criterion: str) -> Grid:
         if metric in (p.better, p.worse)
     ]
     note = "p is corrected by Holm's method over all pairs of metrics; the intervals are not."
-    return _grid(f"Against the others: {view}", ["Higher", "Lower", "Difference", "p"], rows, note)
+    title = f"{report.metric(metric).name} against the other metrics, on {criterion}: {view}"
+    return _grid(title, ["Higher", "Lower", "Difference", "p"], rows, note)
 
 
 def human_baseline(report: Report, coefficient: str = "kendall_b") -> Grid:
@@ -229,10 +249,17 @@ def for_print(report: Report) -> list[Grid]:
     grids = [
         system_means(report),
         system_comparisons(report),
+        strengths(report),
         *(correlations(report, view) for view in views),
+        *(
+            rivals(report, View(), best.metric, c)
+            for c in report.criteria
+            if (best := best_metric(report, c))
+        ),
         gap_held_constant(report, View()),
         human_baseline(report),
         agreement(report),
         halo(report),
+        raters(report),
     ]
     return [grid for grid in grids if grid.rows]

@@ -1,10 +1,12 @@
 """The report's tables for LaTeX, in a document that compiles as it is."""
 
 import unicodedata
+from dataclasses import replace
 
 from annotations.report.grids import Grid, for_print
 from annotations.report.results import Report
 
+PAGE_ROWS = 45
 PREAMBLE = r"""\documentclass{article}
 \usepackage[T1]{fontenc}
 \usepackage[margin=2cm]{geometry}
@@ -38,7 +40,14 @@ def _can_set(character: str) -> bool:
 def document(report: Report) -> str:
     preface = [report.table.name, report.options.describe(), *report.table.warnings]
     heading = r"\noindent " + r"\par\noindent ".join(map(escape, preface))
-    tables = [_table(grid, report.options.describe()) for grid in for_print(report)]
+    tables = [
+        "\\clearpage\n" * bool(start)  # a float cannot break across pages
+        + _table(
+            replace(grid, rows=grid.rows[start : start + PAGE_ROWS]), report.options.describe()
+        )
+        for grid in for_print(report)
+        for start in range(0, len(grid.rows), PAGE_ROWS)
+    ]
     return "\n\n".join([PREAMBLE, heading, *tables, "\\end{document}\n"])
 
 

@@ -12,7 +12,7 @@ from annotations.report import figures, grids
 from annotations.report.findings import best_metric, findings
 from annotations.report.methods import methods
 from annotations.report.results import Report, select
-from annotations.report.wording import LEVELS, UNDEFINED, VIEWS, View, interval, number
+from annotations.report.wording import LEVELS, VIEWS, View, interval, value
 
 Pictures = Callable[[str], bytes | None]  # an image's name to a small JPEG
 SHADES = 5
@@ -48,7 +48,11 @@ def context(report: Report, views: list[View], links: Links) -> dict[str, Any]:
         "findings": findings(report),
         "methods": methods(report),
         "criteria": criteria,
-        "system_grids": [grids.system_means(report), grids.system_comparisons(report)],
+        "system_grids": [
+            grids.system_means(report),
+            grids.system_comparisons(report),
+            grids.strengths(report),
+        ],
         "views": [_view(report, view, links) for view in views],
         "baseline_grids": [grids.human_baseline(report, name) for name in ("kendall_b", "pearson")],
         "trust_grids": [grids.agreement(report), grids.halo(report), grids.raters(report)],
@@ -65,7 +69,7 @@ def _view(report: Report, view: View, links: Links) -> dict[str, Any]:
             floor = min(0.99, max(row.all_ties or 0, 0.5))
         strength = 0 if estimate.value is None else (estimate.value - floor) / (1 - floor)
         return {
-            "value": UNDEFINED if estimate.value is None else number(estimate.value),
+            "value": value(estimate),
             "interval": interval(estimate),
             "shade": f"{'down' if strength < 0 else 'up'}-{min(SHADES, round(abs(strength) * 7))}",
             "url": links.cell(metric, criterion),

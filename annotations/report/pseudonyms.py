@@ -11,12 +11,21 @@ def pseudonym(number: int) -> str:
 
 
 def under_pseudonyms(report: Report) -> Report:
-    if all(re.fullmatch(r"rater-\d+", name) for name in report.every_rater):
-        return report
     # Of equal width, so that they sort as the names did, and the same seed resamples alike.
     width = max(3, len(str(len(report.every_rater))))
     names = {name: f"rater-{n:0{width}}" for n, name in enumerate(report.every_rater, start=1)}
-    records = [replace(r, rater=names.get(r.rater, "")) for r in report.table.records]
+    if all(re.fullmatch(r"rater-\d+", name) for name in names):
+        names = {name: name for name in names}
+    # A rating's ID may hold its rater's name.
+    ids = {
+        key: str(n)
+        for n, key in enumerate(dict.fromkeys(r.rating_id for r in report.table.records), start=1)
+        if key
+    }
+    records = [
+        replace(r, rater=names.get(r.rater, ""), rating_id=ids.get(r.rating_id, ""))
+        for r in report.table.records
+    ]
     options, sections = report.options, report.sections
     return replace(
         report,

@@ -88,6 +88,17 @@ class SystemScore:
     metric: str
     value: float
     n: int
+    criterion: str | None  # of an own metric that scores each apart
+
+
+@dataclass(frozen=True)
+class Strength:
+    """From contests on each image, which the higher mean rating wins."""
+
+    system: str
+    criterion: str
+    win_rate: Estimate
+    bradley_terry: Estimate
 
 
 @dataclass(frozen=True)
@@ -132,6 +143,7 @@ class Sections:
     inversions: list[Inversion] = field(default_factory=list)
     system_scores: list[SystemScore] = field(default_factory=list)
     system_comparisons: list[SystemComparison] = field(default_factory=list)
+    strengths: list[Strength] = field(default_factory=list)
     metric_comparisons: list[MetricComparison] = field(default_factory=list)
     gap_held_constant: list[Correlation] = field(default_factory=list)
     human_baseline: list[HumanBaseline] = field(default_factory=list)

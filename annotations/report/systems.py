@@ -1,15 +1,14 @@
 """Which system is better, and where a metric says otherwise."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from statistics import fmean
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from annotations.report.columns import mean_scores
-from annotations.report.results import Inversion, SystemComparison, SystemMean
-from annotations.report.scores import Metric, TableScores
+from annotations.report.results import Inversion, Strength, SystemComparison, SystemMean
+from annotations.report.scores import Metric
 from annotations.report.table import Options, Table
+from annotations.stats.pairwise import bradley_terry, win_rates
 from annotations.stats.resampling import Floats, Integers, t_interval
 from annotations.stats.significance import ALPHA
 from annotations.stats.systems import Ratings, differences, standardised
@@ -21,26 +20,6 @@ BINS = 5
 
 def known(number: float) -> float | None:
     return None if np.isnan(number) else float(number)
-
-
-def corpus_scores(
-    table: Table, scores: TableScores, criterion: str | None = None
-) -> dict[str, dict[str, float]]:
-    """By system. Own metrics, which may differ by criterion, and lengths are means over images."""
-    rows: dict[tuple[str, str], list[RatingRecord]] = defaultdict(list)
-    for record in table.work:
-        if record.system:
-            rows[record.system, record.image].append(record)
-    values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for (system, _), records in rows.items():
-        own = [record for record in records if record.criterion == criterion] or records
-        for metric, value in mean_scores(own, scores).items():
-            values[system][metric].append(value)
-    return {
-        system: {key: fmean(each) for key, each in values[system].items()}
-        | scores.corpus.get(system, {})
-        for system in table.systems
-    }
 
 
 def rate_systems(
@@ -102,6 +81,19 @@ def _distribution(values: Floats, points: Floats) -> dict[str, int]:
         return {f"{point:g}": int((values == point).sum()) for point in points}
     counts, edges = np.histogram(values, BINS, (points[0], points[-1]))
     return {f"{a:g} to {b:g}": int(n) for n, a, b in zip(counts, edges, edges[1:], strict=False)}
+
+
+def strengths(
+    criterion: str, systems: Sequence[str], means: Floats, weights: Floats
+) -> Iterator[Strength]:
+    rated = np.flatnonzero(~np.isnan(means).all(0))
+    first, second = np.triu_indices(len(rated), 1)
+    gaps = (means[:, rated[first]] - means[:, rated[second]]).round(10)
+    image, pair = np.nonzero(~np.isnan(gaps))
+    if len(image):
+        contests = first[pair], second[pair], (np.sign(gaps[image, pair]) + 1) / 2, image, weights
+        for n, *draws in zip(rated, win_rates(*contests), bradley_terry(*contests), strict=False):
+            yield Strength(systems[int(n)], criterion, *(each.estimate() for each in draws))
 
 
 def inversions(

@@ -95,10 +95,18 @@ class Options:
             if r.rating is not None and wanted and r.rater not in self.excluded_raters:
                 rated.append(r)
             elif r.check_passed is None:
-                bare = RatingRecord(r.image, r.caption, r.system, own_scores=r.own_scores)
-                unrated[r.image, r.caption, r.system] = bare
+                criterion = r.criterion if r.own_scores else ""  # which those may depend on
+                bare = RatingRecord(
+                    r.image, r.caption, r.system, criterion, own_scores=r.own_scores
+                )
+                unrated[r.image, r.caption, r.system, criterion] = bare
         for r in rated:
-            unrated.pop((r.image, r.caption, r.system), None)
+            if r.check_passed is None:
+                unrated.pop((r.image, r.caption, r.system, r.criterion), None)
+                if (key := (r.image, r.caption, r.system, "")) in unrated and (
+                    unrated[key].own_scores.items() <= r.own_scores.items()
+                ):
+                    del unrated[key]
         if self.standardise and not all(record.rater for record in rated):
             raise InputError("Standardising by rater needs a rater's name on every rating.")
         return replace(table, records=[*rated, *unrated.values()])

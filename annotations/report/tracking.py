@@ -1,7 +1,7 @@
 """Which metric can stand in for people, on one criterion."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -26,7 +26,14 @@ from annotations.stats.significance import ALPHA, bootstrap_test
 
 ACCURACY = "pairwise_accuracy"
 OTHER_RATERS = "other_raters"
+BASELINE_COEFFICIENTS = ("kendall_b", "pearson")
 DISAGREEMENTS = 3  # in each direction
+
+
+@dataclass(frozen=True)
+class Measured:
+    draws: dict[str, dict[str, Draws]]  # by level and coefficient
+    ties: tuple[float, float]
 
 
 class Tracking:
@@ -35,26 +42,27 @@ class Tracking:
     def __init__(
         self, criterion: str, columns: Columns, metrics: Sequence[Metric], weights: Floats
     ) -> None:
-        self.criterion, self.columns, self.metrics, self.weights = (
-            criterion,
-            columns,
-            metrics,
-            weights,
-        )
+        self.criterion, self.columns = criterion, columns
+        self.metrics, self.weights = metrics, weights
         self.scores = {metric.key: metric.sign * columns.scores(metric) for metric in metrics}
+        self._measured: dict[tuple[str, bytes], Measured] = {}
         self.draws: dict[str, dict[str, dict[str, Draws]]] = {}  # by level, metric, coefficient
-        self.ties: dict[str, tuple[float, float]] = {}
-        for key, x in self.scores.items():
-            accuracy, self.ties[key] = image_accuracy(
-                x, columns.item_mean, columns.item_image, weights
-            )
-            found = {
+        for key in self.scores:
+            for level, draws in self._measure(key).draws.items():
+                self.draws.setdefault(level, {})[key] = draws
+
+    def _measure(self, key: str, beside: str | None = None) -> Measured:
+        """A metric against people, on the items that it and the one beside it have scored."""
+        x, columns = self.scores[key] + 0 * self.scores[beside or key], self.columns
+        if (subset := (key, np.isnan(x).tobytes())) not in self._measured:
+            accuracy, ties = image_accuracy(x, columns.item_mean, columns.item_image, self.weights)
+            draws = {
                 "rating": self._correlate("rating", x, columns.value),
                 "caption": self._correlate("caption", x, columns.item_mean),
                 "image": {ACCURACY: accuracy},
             }
-            for level, draws in found.items():
-                self.draws.setdefault(level, {})[key] = draws
+            self._measured[subset] = Measured(draws, ties)
+        return self._measured[subset]
 
     def add_systems(self, corpus: Mapping[str, Mapping[str, float]], means: Floats) -> None:
         self.draws["system"] = {
@@ -81,7 +89,7 @@ class Tracking:
     def _correlations(self) -> Iterator[Correlation]:
         for level, by_metric in self.draws.items():
             for key, by_coefficient in by_metric.items():
-                ties = self.ties[key] if level == "image" else ()
+                ties = self._measure(key).ties if level == "image" else ()
                 for coefficient, draws in by_coefficient.items():
                     place = key, self.criterion, level, coefficient
                     estimate = draws.estimate()
@@ -91,25 +99,26 @@ class Tracking:
         """Not at system level, where only the ratings are resampled and not the scores."""
         for level in ("rating", "caption", "image") if self.metrics else ():
             for coefficient in self.draws[level][self.metrics[0].key]:
-                draws = {}
-                for metric in self.metrics:
-                    each = self.draws[level][metric.key][coefficient]
-                    if metric.is_baseline and each.values[0] < 0:  # whichever way suits it
-                        each = replace(each, values=-each.values)
-                    if not np.isnan(each.values[0]):
-                        draws[metric.key] = each
-                ranked = sorted(draws, key=lambda key: -draws[key].values[0])
-                pairs = [pair for pair in combinations(ranked, 2) if self._same_items(*pair)]
-                gaps = [draws[better] - draws[worse] for better, worse in pairs]
-                tests = holm(np.array([bootstrap_test(gap) for gap in gaps]))
-                for (better, worse), gap, p in zip(pairs, gaps, tests, strict=True):
-                    place = self.criterion, level, coefficient
-                    yield MetricComparison(
-                        *place, better, worse, gap.estimate(), known(p), bool(p < ALPHA)
-                    )
+                gaps = {}
+                for pair in combinations(self.metrics, 2):
+                    a, b = (self._side(*each, level, coefficient) for each in (pair, pair[::-1]))
+                    if a.values[0] >= b.values[0]:
+                        gaps[pair[0].key, pair[1].key] = a - b
+                    elif a.values[0] < b.values[0]:  # and not undefined
+                        gaps[pair[1].key, pair[0].key] = b - a
+                tests = holm(np.array([bootstrap_test(gap) for gap in gaps.values()]))
+                for ((better, worse), gap), p in zip(gaps.items(), tests, strict=True):
+                    place = self.criterion, level, coefficient, better, worse
+                    yield MetricComparison(*place, gap.estimate(), known(p), bool(p < ALPHA))
 
-    def _same_items(self, first: str, second: str) -> bool:
-        return np.array_equal(np.isnan(self.scores[first]), np.isnan(self.scores[second]))
+    def _side(self, metric: Metric, other: Metric, level: str, coefficient: str) -> Draws:
+        """One side of a comparison. A baseline is taken with the sign that suits it."""
+        draws = self._measure(metric.key, other.key).draws[level][coefficient]
+        return (
+            replace(draws, values=-draws.values)
+            if metric.is_baseline and draws.values[0] < 0
+            else draws
+        )
 
     def _gap_held_constant(self) -> Iterator[Correlation]:
         if GAP not in self.scores:
@@ -119,12 +128,10 @@ class Tracking:
         for key in (metric.key for metric in self.metrics if not metric.is_baseline):
             x = self.scores[key]
             with_gap = self._correlate("caption", x, gap)
-            for level, y in (("caption", columns.item_mean), ("rating", columns.value)):
+            for level in ("caption", "rating"):
                 if level == "rating" and not equally_rated:  # or the weights are in proportion
                     with_gap = self._correlate(level, x, gap[columns.item])
-                xy, zy = self.draws[level][key], self.draws[level][GAP]
-                if not self._same_items(key, GAP):
-                    xy, zy = (self._correlate(level, a + 0 * b, y) for a, b in ((x, gap), (gap, x)))
+                xy, zy = self._measure(key, GAP).draws[level], self._measure(GAP, key).draws[level]
                 for name in ("pearson", "spearman", "kendall_b"):
                     held = partial(xy[name], with_gap[name], zy[name])
                     yield Correlation(key, self.criterion, level, name, held.estimate())
@@ -139,17 +146,23 @@ class Tracking:
             people = {
                 name: replace(each, why_undefined=NO_OVERLAP) for name, each in people.items()
             }
-        by_metric = self.draws.get("rating", {})
-        if np.isnan(others).any():
-            by_metric = {
-                key: self._correlate("rating", x, held_out) for key, x in self.scores.items()
-            }
-        for name in ("kendall_b", "pearson"):
+        for name in BASELINE_COEFFICIENTS:
             yield HumanBaseline(self.criterion, name, OTHER_RATERS, people[name].estimate())
-            for key, draws in by_metric.items():
-                if people[name].n and draws[name].n == people[name].n:
-                    gap = (draws[name] - people[name]).estimate()
-                    yield HumanBaseline(self.criterion, name, key, draws[name].estimate(), gap)
+        for key, x in self.scores.items() if not np.isnan(others).all() else ():
+            draws, rivals = self.draws["rating"][key], people
+            if np.isnan(others).any():
+                draws = self._correlate("rating", x, held_out)
+            if np.isnan(x).any():  # then the raters too are judged only where it has scores
+                rivals = correlations(
+                    others,
+                    held_out + 0 * x[columns.item],
+                    columns.image,
+                    self.weights,
+                    BOTH_RATINGS,
+                )
+            for name in BASELINE_COEFFICIENTS:
+                gap = (draws[name] - rivals[name]).estimate()
+                yield HumanBaseline(self.criterion, name, key, draws[name].estimate(), gap)
 
     def _disagreements(self) -> Iterator[Disagreement]:
         """The items whose places in the two rankings are furthest apart, each way round."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil, log10
 
 from annotations.stats import Estimate
 
@@ -50,16 +51,24 @@ def number(value: float, digits: int = 2) -> str:
     return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 
-def interval(estimate: Estimate, digits: int = 2) -> str:
+def _digits(estimate: Estimate) -> int:
+    """Two, or as many as it takes to show the interval's width."""
+    width = (estimate.high or 0) - (estimate.low or 0)
+    return min(8, max(2, ceil(-log10(width / 2)))) if width > 0 else 2
+
+
+def value(estimate: Estimate) -> str:
+    return UNDEFINED if estimate.value is None else number(estimate.value, _digits(estimate))
+
+
+def interval(estimate: Estimate) -> str:
     if estimate.low is None or estimate.high is None:
         return ""
-    return f"[{number(estimate.low, digits)}, {number(estimate.high, digits)}]"
+    return f"[{', '.join(number(end, _digits(estimate)) for end in (estimate.low, estimate.high))}]"
 
 
-def written(estimate: Estimate, digits: int = 2) -> str:
-    if estimate.value is None:
-        return UNDEFINED
-    return f"{number(estimate.value, digits)} {interval(estimate, digits)}".strip()
+def written(estimate: Estimate) -> str:
+    return f"{value(estimate)} {interval(estimate)}".strip()
 
 
 def p_value(p: float | None) -> str:

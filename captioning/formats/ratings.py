@@ -76,8 +76,11 @@ def _read_table(text: str, path: Path, reading: Reading) -> Iterator[RatingRecor
     }
     words = {word.casefold(): float(n) for n, word in enumerate(reading.order or ANCHORS, start=1)}
     points = cache(lambda scale: tuple(sorted(map(float, scale.split()))))
+    spelt: dict[str, bool] = {}  # by criterion: whether its ratings are words
     for row in read_table(text, path, columns | own, ["image", "caption", "rating", *own]):
         rating, is_word = _rating(row, words)
+        if rating is not None and spelt.setdefault(row["criterion"], is_word) != is_word:
+            raise InputError(f"{row.place}: some ratings are words and some are numbers")
         try:
             scale = points(row["scale"]) or (tuple(words.values()) if is_word else ())
             passed = CHECKS[row["check"].lower()]
@@ -98,7 +101,7 @@ def _read_table(text: str, path: Path, reading: Reading) -> Iterator[RatingRecor
                 key: row[key]
                 for key in ("image", "caption", "system", "rater", "rating_id", "item")
             },
-            criterion=row["criterion"] or UNNAMED_CRITERION,
+            criterion=row["criterion"] or ("" if rating is None else UNNAMED_CRITERION),
             rating=rating,
             seconds=seconds,
             scale=scale,

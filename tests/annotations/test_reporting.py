@@ -10,12 +10,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotations.invitations import invite
 from annotations.models import Rating, Study
 from annotations.planning import plan_ratings_import
+from annotations.report.analysis import analyse
 from annotations.report.exports import as_json
 from annotations.report.results import Sections
-from annotations.report.table import Options
+from annotations.report.scores import captions_by_system, score_captions
+from annotations.report.table import Options, Table
 from annotations.report.wording import VIEWS
 from annotations.reporting import current_report
-from captioning.formats import Reading
+from captioning.formats import Reading, read_ratings
 from captioning.models import Job
 from tests.support import rate_everything, run
 
@@ -58,6 +60,26 @@ def test_an_export_imports_as_a_closed_study_with_the_same_report(study, signed_
     first, second = (numbers(as_json(current_report(each, Options()))) for each in (study, copy))
     assert first == second
     assert admin.get(copy.get_absolute_url()).status_code == 200
+
+
+def test_an_imported_table_gives_the_report_that_the_file_does(dataset, tmp_path):
+    lines = [
+        f"{n},a {system} thing,{system},{criterion},{(n + k) % 4 / 2 - 1 if n < 5 else ''},"
+        f"{n * k - len(system)}"
+        for n in range(1, 7)
+        for system in ("red", "green")
+        for k, criterion in enumerate(["style", "facts", "facts"])
+    ]
+    (path := tmp_path / "r.csv").write_text(
+        "\n".join(["image,caption,system,criterion,rating,judge", *lines])
+    )
+    reading, images = Reading(lower_is_better=["judge"]), dataset.records(dataset.references)
+    table = Table("", read_ratings(path, images, reading)[0], images, ("judge",))
+    direct = analyse(table, score_captions(captions_by_system(table), table.references))
+    run(plan_ratings_import(dataset, "stored", path, reading))
+    assert numbers(as_json(current_report(Study.objects.get(), Options()))) == numbers(
+        as_json(direct)
+    )
 
 
 def test_a_bad_table_stores_nothing(dataset, tmp_path):

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -51,8 +52,12 @@ def test_alpha_is_undefined_when_every_rating_is_the_same():
             "ratings are all the same",
         ),
         ([row(1, 1, system="x"), row(2, 2, system="y")], "share no rated image"),
+        (
+            [row(1, k, s, system=s) for k, s in enumerate("xy")],
+            "could reach significance with only 1",
+        ),
         ([row(1, None, system="x")], "no finished rating"),
-        ([row(1, 1, "A plain red square.")], "needs 3 pairs, and there are 0"),
+        ([row(1, 1, "A plain red square.")], "is one of its own references"),
     ],
 )
 @pytest.mark.filterwarnings("error")
@@ -156,6 +161,59 @@ def test_each_rater_gets_leniency_repeats_checks_and_time():
     assert (kind.leniency.value, kind.agreement.value) == pytest.approx((1, 1))
     assert (kind.repeats_equal.value, kind.checks, kind.checks_passed) == (0.5, 2, 1)
     assert (kind.median_seconds, report.counts["ratings"], report.counts["items"]) == (2, 6, 3)
+
+
+def test_a_metric_with_a_gap_still_competes_on_what_it_scored():
+    rows = two_systems()
+    rows[:5] = [replace(r, own_scores={}) for r in rows[:5]]
+    report = report_on(rows, lower_is_better=("errors",))
+    assert "errors (negated) tracks people best" in said(report)
+    (win, *_) = select(report.sections.metric_comparisons, better="errors", worse="bleu1")
+    (held_out, _) = select(report.sections.human_baseline, predictor="errors")
+    assert (win.significant, win.estimate.n, held_out.minus_raters.n) == (True, 395, 395)
+    assert any("errors has no score for 1 rated" in warning for warning in report.warnings)
+
+
+def test_gaps_in_a_metric_make_no_inversion():
+    rows = [
+        row(n, value, s, system=s, own_scores={} if s == "x" and n > 10 else {"judge": value})
+        for n in range(1, 21)
+        for s, value in (("x", n + 1), ("y", n))
+    ]
+    sections = report_on(rows, metrics=()).sections
+    assert [(s.value, s.n) for s in select(sections.system_scores, metric="judge")] == [
+        (6.5, 10),
+        (5.5, 10),
+    ]
+    assert (sections.system_comparisons[0].significant, sections.inversions) == (True, [])
+
+
+def test_a_judge_of_each_criterion_keeps_them_apart_when_a_rater_is_excluded():
+    rows = [
+        row(
+            n,
+            value,
+            s,
+            criterion,
+            system=s,
+            rater="a" if n < 9 else "b",
+            own_scores={"judge": value},
+        )
+        for n in range(1, 41)
+        for s in "xy"
+        for criterion, value in (("first", int(s == "x")), ("second", int(s == "y")))
+    ]
+    sections = report_on(rows, metrics=(), excluded_raters=("b",)).sections
+    found = [
+        (s.criterion, s.value, s.n)
+        for s in select(sections.system_scores, metric="judge", system="x")
+    ]
+    assert (found, sections.inversions) == ([("first", 1, 40), ("second", 0, 40)], [])
+
+
+def test_it_warns_when_it_had_to_guess_which_rows_are_one_rating():
+    warnings = report_on([row(1, 2, system=system) for system in "xy"]).warnings
+    assert any("of the same caption: 1." in warning for warning in warnings)
 
 
 def test_standardising_removes_a_raters_leniency():

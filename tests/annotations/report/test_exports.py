@@ -25,6 +25,7 @@ def files():
             NAMES[1],
             (n * k + len(rater)) % 4,
             rater,
+            rating_id=f"{rater} {n} {k}",
             own_scores={NAMES[0]: n},
         )
         for n in range(1, 9)

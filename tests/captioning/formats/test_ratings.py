@@ -54,6 +54,7 @@ def test_other_words_need_their_order(read):
     ("content", "cause"),
     [
         ("image,text,rating\n42,x,1\n", "column caption. Its columns are image, text, rating"),
+        (HEADER + "42,x,high\n42,x,5\n", "line 3: some ratings are words"),
         (HEADER, "holds no rating"),
         (HEADER + "42,a dog, a cat,1\n", "line 2: 4 cells under a header of 3"),
         (HEADER + '42,"open,1\n42,x,2\n', "2 cells under a header of 3"),
