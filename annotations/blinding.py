@@ -1,5 +1,6 @@
 """One style for every caption, so that spacing and casing do not tell which system wrote it."""
 
+import html
 import re
 import unicodedata
 
@@ -8,32 +9,49 @@ QUOTES = str.maketrans({"‘": "'", "’": "'", "`": "'", "“": '"', "”": '"'
 REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"</?(?:s|start|end|bos|eos|sos|pad)>|<\|\w+\|>|\[(?:cls|sep|pad)\]", " "),
-        (r"\b(?:startseq|endseq)\b", " "),
+        # What decoders and tokenizers leave behind.
+        (r"<(?:s|start|bos|sos|pad)>|\[(?:cls|pad)\]|\bstartseq\b|\*\*", ""),
+        (r"</s>|<(?:end|eos|eop)>|<\|\w+\|>|\[sep\]|\bendseq\b", " . "),
         (r"<unk>|\[unk\]|\bunk\b", "<unk>"),
-        (r"-lrb-", "("),
-        (r"-rrb-", ")"),
+        (r"-l[rsc]b-", "("),
+        (r"-r[rsc]b-", ")"),
         (r"''", '"'),
         (r"\s+", " "),
-        (r' ?" ?([^"]*?) ?"(?: ?(?=\w))?', r' "\1" '),
+        (r"\b(gon|wan) na\b", r"\1na"),
+        (r"\bcan not\b", "cannot"),
+        # Spacing. A spaced hyphen is left as a dash, except where it plainly is none.
         (r" ?' (?=(?:s|t|m|d|re|ve|ll)\b)", "'"),
         (r" (?=n't\b|'(?:s|m|d|re|ve|ll)\b)", ""),
-        (r"(?<=\w) - (?=\w)", "-"),
-        (r" +(?=[.,;:!?)%])|(?<=[($]) +", ""),
-        (r"(?<=[a-z]{2}[.,;!?])(?=[a-z])", " "),
-        (r"\.{2,}", "."),
+        (r' ?(?<!\d)" ?([^"]*?) ?"', r' "\1" '),
+        (r"(?<!\S)' ([^']+?) '(?!\w)", r"'\1'"),
+        (r" '(?= )", "'"),
+        (r"(?<=\b[b-hj-z]) - (?=\w)", "-"),
+        (r" - and - ", "-and-"),
+        (r"(?<=\w) / (?=\w)", "/"),
+        (r" +(?=[,;:!?)%]|\.(?!\d))|(?<=[($]) +", ""),
+        (r"(?<=[a-z]{2}[.,;!?])(?<!www\.)(?=[a-z])(?!(?:com|org|net|edu)\b)", " "),
+        # Doubled and stray punctuation.
+        (r"[,;:]+(?=\.(?!\d))|(?<=[!?])\.|(?<=[.!?]\")\.", ""),
+        (r"(?<!\.)\.\.(?!\.)", "."),
         (r"^[ .,;:]+|[ ,;:]+$", ""),
         (r" +", " "),
     )
 ]
+# After "t.v." or "p.m." only a likely first word starts a sentence, and after "..." none does.
+CAPITALS = re.compile(
+    r'(?:^|(?<!\.\w)(?<!\.\.)[.!?]"? )"?\w'
+    r"|(?<=\.\w)\. (?=(?:an?|the|there|this|it|s?he|they)\b)\w"
+    r"|\bi\b(?![.-]\w)"
+)
+RUN_OF_ENDS = re.compile(r"(</s>|<end>|<eos>)(?:\s*\1)+")
 
 
 def shown_text(caption: str) -> str:
     """Sentence case throughout: names lose their capitals, since many systems never had them."""
-    text = unicodedata.normalize("NFKC", caption).translate(QUOTES).lower()
+    text = unicodedata.normalize("NFKC", html.unescape(caption)).translate(QUOTES).lower()
+    text = RUN_OF_ENDS.sub(r"\1", text)
     for pattern, replacement in REWRITES:
         text = pattern.sub(replacement, text)
     if text and not re.search(r'[.!?]"?$', text):
         text += "."
-    starts = r'(?:^|(?<!\.\w)[.!?]"? )"?\w|\bi\b(?![.-]\w)'
-    return re.sub(starts, lambda start: start[0].upper(), text)
+    return CAPITALS.sub(lambda start: start[0].upper(), text)

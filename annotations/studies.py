@@ -9,7 +9,7 @@ from annotations.blinding import shown_text
 from annotations.criteria import add_default_criteria
 from annotations.models import Entry, Item, Sample, Study
 from captioning.formats import InputError
-from captioning.formats.errors import listing
+from captioning.formats.errors import by_system, listing
 from captioning.metrics.lengths import far_apart
 from captioning.models import Caption, Reference, System
 from captioning.models.published import checked_name
@@ -69,9 +69,13 @@ def create_study(
     return study
 
 
-def length_warnings(study: Study) -> list[str]:
+def cautions(study: Study) -> list[str]:
+    return by_system({s.name: [s.caution] * bool(s.caution) for s in study.systems.all()})
+
+
+def design_warnings(study: Study) -> list[str]:
     lengths = {system.name: system.mean_words for system in study.systems.all()}
-    warnings = []
+    warnings = cautions(study)
     if study.reference_set:
         usual = study.reference_set.mean_words
         warnings += [

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from annotations.models import Criterion, Entry, Rating, Showing, Study
 from annotations.report.table import Table
 from annotations.report.wording import counted, series
-from annotations.studies import common_images
+from annotations.studies import cautions, common_images
 from captioning.formats import RatingRecord
 from captioning.models import Caption, CaptionScores, Scoring
 
@@ -31,8 +31,8 @@ def own_scorings(study: Study) -> QuerySet[Scoring]:
 def study_table(study: Study) -> Table:
     finished, asked = study.progress()
     unfinished = (
-        f"The study is unfinished: {finished:,} of its {asked:,} assignments are done, and only "
-        "those count."
+        f"The study is unfinished: {finished:,} of its {asked:,} assignments so far. Only finished "
+        "ones count."
     )
     lower = [name for scoring in own_scorings(study) for name in scoring.lower_is_better]
     return Table(
@@ -41,7 +41,7 @@ def study_table(study: Study) -> Table:
         study.dataset.records(study.reference_set),
         lower_is_better=(*study.lower_is_better, *lower),
         design=_design(study) if study.raters_an_item else Table.design,
-        warnings=(unfinished,) * (finished < asked),
+        warnings=(*[unfinished] * (finished < asked), *cautions(study)),
     )
 
 

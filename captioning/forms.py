@@ -93,8 +93,9 @@ class GenerationForm(forms.Form):
             min_value=1,
             max_value=MAX_SENTENCES,
             required=False,
-            help_text="Leave empty to match the references: one for sentences, six for paragraphs. "
-            "CIDEr-D punishes a gap in length, and length tells annotators which system is which.",
+            help_text="Leave empty to match the references: one for sentences, up to six for "
+            "paragraphs. CIDEr-D punishes a gap in length, and length tells annotators which "
+            "system is which.",
         )
 
 

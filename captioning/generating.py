@@ -11,7 +11,7 @@ from captioning.jobs.work import Outcome, Work
 from captioning.metrics.lengths import mean_words
 from captioning.models import Caption, Dataset, Image, System
 from captioning.models.published import NAME_LENGTH
-from captioning.nets import Captioner, Decoding
+from captioning.nets import Captioner, Card, Decoding
 from captioning.nets.captioner import BATCH
 from captioning.nets.features import FeatureCache, batches
 from captioning.planning import images_with_files, plan_scoring
@@ -31,7 +31,9 @@ def generate(work: Work, dataset_id: int, split: str, runs: list[dict[str, Any]]
         )
         if not system.published:
             _caption(work, system, model, cache, images)
+            system.caution = _caution(model.card, dataset, images)
             _publish(system)
+            work.log(*(f"{system}: {warning}" for warning in system.warnings()))
             work.log(f"{system}: {len(images):,} captions of {system.mean_words:.1f} words.")
         systems.append(system)
     return Outcome(dataset.get_absolute_url(), plan_scoring(systems))
@@ -53,6 +55,18 @@ def _caption(
         )
         done += len(batch)
         progress(done)
+
+
+def _caution(card: Card, dataset: Dataset, images: list[Image]) -> str:
+    trained_on = {"train"}
+    if card.data.startswith(f"{dataset}: ") and "train" not in dataset.splits():
+        trained_on.add("")
+    if seen := sum(image.split in trained_on for image in images):
+        return (
+            f"Training images among those captioned: {seen:,} of {len(images):,}. If the model "
+            "learnt from them, its scores and ratings are inflated."
+        )
+    return ""
 
 
 def _publish(system: System) -> None:

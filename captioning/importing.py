@@ -8,6 +8,7 @@ from pathlib import Path
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from captioning.deleting import discard
 from captioning.formats import ImageRecord, InputError, read_dataset, read_results
 from captioning.formats.archives import unzip
 from captioning.formats.datasets import locate_pictures
@@ -42,7 +43,7 @@ def store_dataset(
     work: Work, name: str, records: Sequence[ImageRecord], files: Mapping[str, Path], note: str = ""
 ) -> Dataset:
     for leftover in Dataset.with_hidden.filter(job=work.job, published=False):
-        _discard(leftover)
+        discard(leftover)
     dataset = Dataset.with_hidden.create(name=name, note=note, job=work.job)
     try:
         _store_images(work, dataset, records, files)
@@ -53,7 +54,7 @@ def store_dataset(
     except Released:  # whoever claims the job next clears up
         raise
     except Exception:
-        _discard(dataset)
+        discard(dataset)
         raise
     references = sum(len(record.references) for record in records)
     work.log(f"Imported {len(records):,} images and {references:,} references.")
@@ -81,7 +82,7 @@ def _store_images(
             except InputError as error:
                 broken.append(error)
             image.digest = hashlib.sha256(data).hexdigest()
-            image.file = default_storage.save(f"{_folder(dataset)}/{done}", ContentFile(data))
+            image.file = default_storage.save(f"{dataset.folder}/{done}", ContentFile(data))
         images.append(image)
         progress(done)
     if broken:
@@ -107,18 +108,6 @@ def _store_references(work: Work, dataset: Dataset, records: Sequence[ImageRecor
         for record in records
         for text, source_id in zip_longest(record.references, record.reference_ids, fillvalue="")
     )
-
-
-def _folder(dataset: Dataset) -> str:
-    return f"datasets/{dataset.pk}"
-
-
-def _discard(dataset: Dataset) -> None:
-    if default_storage.exists(folder := _folder(dataset)):
-        for name in default_storage.listdir(folder)[1]:
-            default_storage.delete(f"{folder}/{name}")
-        default_storage.delete(folder)
-    dataset.delete()
 
 
 def import_system(

@@ -111,7 +111,7 @@ def plan_scoring(systems: Sequence[System]) -> Job | None:
 
 
 def existing(path: Path) -> str:
-    path = path.expanduser()
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    return str(path.resolve())
+    try:
+        return str(path.expanduser().resolve(strict=True))
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"{path}: no such file or folder can be read") from error

@@ -11,6 +11,7 @@ from annotations.report.systems import inversions, rate_systems, strengths
 from annotations.report.table import Options, Table
 from annotations.report.tracking import Tracking
 from annotations.stats import resample
+from captioning.formats.errors import by_system
 from captioning.metrics.scoring import LEAKED
 
 FEW_IMAGES = 30
@@ -131,10 +132,6 @@ def _warnings(
             "The systems cover different images, so their means and corpus scores are not strictly "
             "comparable. Each difference uses only the images that both systems have."
         )
-    by_warning: dict[str, list[str]] = {}
-    for system in captions:
-        for warning in scores.warnings.get(system, []):
-            if system or LEAKED not in warning:
-                by_warning.setdefault(warning, []).append(system)
-    for warning, systems in by_warning.items():
-        yield warning if len(systems) == len(captions) else f"{', '.join(systems)}: {warning}"
+    yield from by_system(
+        {s: [w for w in scores.warnings.get(s, []) if s or LEAKED not in w] for s in captions}
+    )

@@ -73,9 +73,9 @@ def system_means(report: Report) -> Grid:
         rows.append([label, *(s and number(s.value * metric.factor, digits) for s in found)])
     covered = sizes(Estimate(row.value, n=row.n) for row in scores.values())
     note = (
-        f"Mean {'z-scores' if report.options.standardise else 'ratings'} with 95% intervals, on "
-        f"{sizes(means.values())} images. Corpus scores on {covered} images; BLEU, METEOR, ROUGE-L "
-        "and CIDEr-D are multiplied by 100, and lengths are in words."
+        f"Mean {'z-scores' if report.options.standardise else 'ratings'} with 95% intervals "
+        f"(images: {sizes(means.values())}), and corpus scores (images: {covered}). BLEU, METEOR, "
+        "ROUGE-L and CIDEr-D are multiplied by 100, and lengths are in words."
     )
     return _grid(
         "Ratings and scores of each system", ["", *report.table.systems], rows * bool(scores), note

@@ -5,6 +5,7 @@ import re
 
 from django.contrib import auth, messages
 from django.core.exceptions import PermissionDenied
+from django.core.signing import Signer
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -19,6 +20,7 @@ from captioning.formats import InputError
 from captioning.views.datasets import image_response
 from evalsite.roles import Request, for_annotators
 
+TAKEN_OVER = "While you were away, that image went to someone else."
 ANSWER_FIELD = re.compile(r"answer-(\d{1,9})-(\d{1,9})")
 
 
@@ -29,7 +31,8 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     someone_else = request.user.is_authenticated and request.user != rater.user
     if someone_else and request.method != "POST":  # or an admin who tries a link is locked out
         return render(request, "annotations/invitation.html", {"rater": rater})
-    auth.login(request, accept(rater))
+    if request.user != rater.user:  # signing in again would void the forms of open tabs
+        auth.login(request, accept(rater))
     return redirect("rate", rater.study_id)
 
 
@@ -65,6 +68,7 @@ def rate(request: Request, pk: int) -> HttpResponse:
         "done": done,
         "assignment": assignment,
         "stages": study.criteria.order_by().values("stage").distinct().count(),
+        "draft": Signer().signature(f"{assignment.pk} {assignment.stage}"),
         "criteria": criteria,
         "shows_image": Criterion.Evidence.IMAGE in evidence,
         "references": [shown_text(reference.text) for reference in references]
@@ -86,14 +90,13 @@ def answer(request: Request, pk: int, stage: int) -> HttpResponse:
     confirm = "confirm" in request.POST
     try:
         record_ratings(assignment, stage, _answers(request.POST), confirm)
+        problem = TAKEN_OVER if assignment.slot is None else ""
     except InputError as error:
-        if not confirm:
-            return HttpResponse(str(error), content_type="text/plain", status=409)
-        messages.error(request, str(error))
+        problem = str(error)
     if not confirm:
-        return HttpResponse(status=204)
-    if assignment.slot is None:
-        messages.info(request, "While you were away, that image went to someone else.")
+        return HttpResponse(problem, content_type="text/plain", status=409 if problem else 204)
+    if problem:
+        messages.error(request, problem)
     return redirect("rate", assignment.sample.study_id)
 
 

@@ -13,7 +13,7 @@ from annotations.forms import RatingsForm, StudyForm
 from annotations.invitations import MOST_AT_ONCE, invite, join
 from annotations.models import Study
 from annotations.planning import plan_demo, plan_ratings_import
-from annotations.studies import close_study, create_study, length_warnings, open_study
+from annotations.studies import close_study, create_study, design_warnings, open_study
 from captioning.catalogue import STARTER_CAVEAT
 from captioning.formats import InputError, Reading
 from captioning.jobs.control import start_job
@@ -65,7 +65,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
     raters = study.raters.annotate(done=Count("assignments", filter=counted)).order_by("pk")
     context = {
         "study": study,
-        "warnings": length_warnings(study),
+        "warnings": design_warnings(study),
         "local_only": urlsplit(absolute("/", request)).hostname
         in ("localhost", "127.0.0.1", "::1"),
         "most_links": MOST_AT_ONCE,

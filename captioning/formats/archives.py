@@ -15,5 +15,5 @@ def unzip(archive: Path, folder: Path) -> None:
             if size > shutil.disk_usage(archive).free / 2:  # the import copies the images again
                 raise InputError(f"{archive.name}: no room on the disk for {size / 1e9:,.1f} GB")
             zipped.extractall(folder)  # which keeps every member inside the folder
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
         raise InputError(f"{archive.name}: the zip cannot be unpacked ({error})") from error

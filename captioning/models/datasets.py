@@ -27,6 +27,11 @@ class Dataset(Publishable):
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.pk])
 
+    @property
+    def folder(self) -> str:
+        """Of its images, in the storage."""
+        return f"datasets/{self.pk}"
+
     def splits(self) -> dict[str, int]:
         """The number of images in each split."""
         rows = self.images.exclude(split="").values_list("split").annotate(n=models.Count("pk"))

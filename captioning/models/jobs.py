@@ -60,6 +60,12 @@ class Job(models.Model):
         return self.state in (self.State.QUEUED, self.State.RUNNING)
 
     @property
+    def can_retry(self) -> bool:
+        """Not an import whose upload was refused, and so deleted."""
+        stopped = self.state in (self.State.FAILED, self.State.CANCELLED)
+        return stopped and Path(self.parameters.get("path", "")).exists()
+
+    @property
     def seconds_left(self) -> float | None:
         return (self.total - self.done) / self.rate if self.rate else None
 

@@ -26,6 +26,7 @@ class System(Publishable):
     name = models.CharField(max_length=NAME_LENGTH)
     origin = models.JSONField()  # {"model", "decoding", "split"} or {"file"}
     mean_words = models.FloatField(default=0)
+    caution = models.TextField(blank=True)  # follows the system into every study and report
 
     class Meta:
         ordering = ("pk",)
@@ -44,6 +45,10 @@ class System(Publishable):
     def caption_rows(self) -> list[tuple[int, str, str]]:
         """Each caption's ID, image name and text."""
         return list(self.captions.order_by("image").values_list("pk", "image__name", "text"))
+
+    def warnings(self) -> list[str]:
+        scoring = self.scoring()
+        return [self.caution] * bool(self.caution) + (scoring.warnings if scoring else [])
 
     def scoring(self) -> "Scoring | None":
         """The newest scores against the dataset's references."""

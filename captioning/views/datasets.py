@@ -4,10 +4,14 @@ from typing import Any
 
 from django.core.paginator import Paginator
 from django.db.models import Count
+from django.forms import Form
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django.views.decorators.cache import cache_control
 
+from captioning.deleting import delete_dataset
+from captioning.formats.errors import by_system
 from captioning.formats.pictures import served_jpeg
 from captioning.forms import DatasetForm, GenerationForm
 from captioning.jobs.control import start_job
@@ -39,6 +43,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
         ],
         "without_file": dataset.images.filter(file="").count(),
         "systems": dataset.systems.all(),
+        "warnings": by_system({s.name: s.warnings() for s in dataset.systems.all()}),
         "metrics": METRIC_NAMES,
     }
     return render(request, "captioning/dataset.html", context)
@@ -82,3 +87,15 @@ def image_response(image: Image) -> HttpResponse:
     if not image.file:
         raise Http404
     return HttpResponse(served_jpeg(image.data(), image.name), content_type="image/jpeg")
+
+
+@for_admins
+def delete(request: Request, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(Dataset, pk=pk)
+
+    def act(data: dict[str, Any]) -> str:
+        delete_dataset(dataset)
+        return reverse("datasets")
+
+    title = f"Delete {dataset}, with its images, references and systems?"
+    return form_page(request, Form, act, title=title, action="Delete")

@@ -4,10 +4,12 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
+from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from captioning.deleting import delete_system
 from captioning.formats import Reading
 from captioning.forms import OwnScoresForm, SystemForm
 from captioning.jobs.control import start_job
@@ -71,6 +73,18 @@ def import_scores(request: Request, pk: int) -> HttpResponse:
 
     title = f"Attach your own scores to {system}"
     return form_page(request, OwnScoresForm, act, title=title, action="Attach")
+
+
+@for_admins
+def delete(request: Request, pk: int) -> HttpResponse:
+    system = get_object_or_404(System, pk=pk)
+
+    def act(data: dict[str, Any]) -> str:
+        delete_system(system)
+        return system.dataset.get_absolute_url()
+
+    title = f"Delete {system}, with its captions and scores?"
+    return form_page(request, Form, act, title=title, action="Delete")
 
 
 def start_import(file: UploadedFile, plan: Callable[[Path], Job]) -> str:

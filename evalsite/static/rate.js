@@ -14,8 +14,16 @@ const isOpen = (question) => !question.querySelector(":checked");
 let current = 0; // past the last question, it is the confirm button's turn
 let since = performance.now();
 let hiddenAt = since;
-let unsaved = false;
 let saving = false;
+let confirming = false;
+
+// The fields that the server does not have yet, which the browser keeps until it does.
+const unsent = new Map(JSON.parse(localStorage.getItem(form.dataset.draft) ?? "[]"));
+
+function keepUnsent() {
+  if (unsent.size) localStorage.setItem(form.dataset.draft, JSON.stringify([...unsent]));
+  else localStorage.removeItem(form.dataset.draft);
+}
 
 function moveTo(index) {
   current = Math.max(0, Math.min(index, questions.length));
@@ -34,33 +42,39 @@ function say(text, isProblem = false) {
   status.classList.toggle("unsaved", isProblem);
 }
 
-// One request at a time, each with the whole form, so that the last answer given is the one kept.
+// One request at a time, so that the last answer given is the one kept. Only changes are sent,
+// so that a tab left open does not undo what was revised in another.
 async function save() {
   if (saving) return;
   saving = true;
-  while (unsaved) {
-    unsaved = false;
+  while (unsent.size) {
     say("Saving…");
-    const request = { method: "POST", body: new FormData(form), redirect: "manual", keepalive: true };
+    const sent = [...unsent];
+    const token = ["csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value];
+    const request = { method: "POST", body: new URLSearchParams([token, ...sent]), redirect: "manual" };
     const response = await fetch(form.action, request).catch(() => null);
     if (!response || response.status >= 500) {
-      unsaved = true;
-      say("Not saved yet: the server does not answer. Keep this page open.", true);
+      say("Not saved yet: the server does not answer. Your answers are kept in this browser.", true);
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-    } else if (response.ok) {
-      say("Saved");
+    } else if (response.ok || response.status === 409) {
+      for (const [name, value] of sent) if (unsent.get(name) === value) unsent.delete(name);
+      keepUnsent();
+      say(response.ok ? "Saved" : `${await response.text()} Reload to go on.`, !response.ok);
     } else {
-      say(response.status === 409 ? await response.text() : "Not saved: open your link again.", true);
+      say("Not saved yet: open your link again. Your answers are kept in this browser.", true);
+      break;
     }
   }
   saving = false;
+  if (confirming && !unsent.size) setTimeout(() => form.requestSubmit(confirmButton));
 }
 
 form.addEventListener("change", (event) => {
   const seconds = event.target.closest(".answer").querySelector("[type=hidden]");
   seconds.value = (Number(seconds.value) + (performance.now() - since) / 1000).toFixed(2);
   since = performance.now();
-  unsaved = true;
+  for (const field of [event.target, seconds]) unsent.set(field.name, field.value);
+  keepUnsent();
   save();
 });
 
@@ -75,8 +89,12 @@ form.addEventListener("focusin", (event) => {
   questions.forEach((question, at) => question.classList.toggle("current", at === current));
 });
 
-form.addEventListener("submit", () => {
-  unsaved = false;
+form.addEventListener("submit", (event) => {
+  confirming = unsent.size > 0; // then save() confirms, once the server answers
+  if (confirming) {
+    event.preventDefault();
+    save();
+  }
 });
 
 document.addEventListener("keydown", (event) => {
@@ -103,8 +121,6 @@ document.addEventListener("visibilitychange", () => {
   else since += performance.now() - hiddenAt;
 });
 
-window.addEventListener("beforeunload", (event) => {
-  if (unsaved) event.preventDefault();
-});
-
+for (const [name, value] of unsent) form.elements[name].value = value;
+save();
 moveToOpen(0);

@@ -24,6 +24,16 @@ from annotations.blinding import shown_text
             ["a UNK at 3:30 p.m. in town", "A <unk> at 3:30 p.m. in town."],
             "A <unk> at 3:30 p.m. in town.",
         ),
+        (["two men - both tall - run"], "Two men - both tall - run."),
+        (
+            ["near a t.v. a door is open", "Near a t.v. . A door is open ."],
+            "Near a t.v. A door is open.",
+        ),
+        (["a ' devil ' outfit , .", "**A ‘devil’ outfit**"], "A 'devil' outfit."),
+        (['a 12" pie and a 9" cake , .5 inch high'], 'A 12" pie and a 9" cake, .5 inch high.'),
+        (["see www.flickr.com ... now"], "See www.flickr.com... now."),
+        (["a dog <EOS> a cat . <EOS> <EOS>", "a dog . a cat <eop>"], "A dog. A cat."),
+        (["black / white &amp; gon na go", "Black/white & gonna go"], "Black/white & gonna go."),
         (["", " . ", "<end>"], ""),
     ],
 )

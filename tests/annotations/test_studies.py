@@ -4,7 +4,7 @@ from django.db.models import ProtectedError
 from annotations.invitations import invite
 from annotations.models import Item, Rating, Study
 from annotations.planning import plan_demo
-from annotations.studies import close_study, create_study, length_warnings, open_study
+from annotations.studies import close_study, create_study, design_warnings, open_study
 from captioning.formats import InputError
 from captioning.models import Caption, Image
 from tests.support import rate_everything, run
@@ -48,7 +48,7 @@ def test_opening_again_draws_nothing_new(study):
 
 def test_it_warns_when_length_would_unblind(study):
     study.systems.filter(name="sys-beta").update(mean_words=40)
-    assert "Length may tell annotators" in length_warnings(study)[-1]
+    assert "Length may tell annotators" in design_warnings(study)[-1]
 
 
 def test_nothing_that_a_rating_depends_on_can_be_deleted(study):

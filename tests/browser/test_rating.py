@@ -31,16 +31,34 @@ def test_answers_survive_leaving_and_a_held_key_rates_once(installation, new_pag
     page.keyboard.press("Backspace")
     page.keyboard.press("1")
     expect(page.locator("#saving")).to_contain_text("Not saved yet")
-    page.context.set_offline(False)
-    expect(page.locator("#saving")).to_have_text("Saved", timeout=30_000)
+    browser = page.context
     page.close()
+    browser.set_offline(False)
+    page = browser.new_page()
+    page.goto(link)
+    assert chosen(page) == ["1"]
+    expect(page.locator("#saving")).to_have_text("Saved")
+
+    # A second tab neither voids the first, nor is undone by it.
+    other = browser.new_page()
+    other.goto(link)
+    other.keyboard.press("Backspace")
+    other.keyboard.press("3")
+    expect(other.locator("#saving")).to_have_text("Saved")
+    page.keyboard.press("1")
+    expect(page.locator("#saving")).to_have_text("Saved")
+    page.wait_for_function("localStorage.length === 0")
 
     page = new_page(link)
-    assert chosen(page) == ["1"]
+    assert chosen(page) == ["3", "1"]
+    page.keyboard.press("Backspace")
+    page.context.set_offline(True)
     page.keyboard.press("2")
     page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_contain_text("stage 2 of 3")
+    expect(page.locator("#saving")).to_contain_text("Not saved yet")
+    page.context.set_offline(False)
+    expect(page.locator("h1")).to_contain_text("stage 2 of 3", timeout=30_000)
     assert installation.sql("SELECT value FROM annotations_rating ORDER BY criterion_id") == [
-        (1,),
+        (3,),
         (2,),
     ]

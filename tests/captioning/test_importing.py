@@ -61,6 +61,12 @@ def test_a_job_that_is_run_again_imports_nothing_twice(dataset):
     assert Image.objects.count() == 6
 
 
+@pytest.mark.parametrize("path", ["~nobodyhere/x", "/" + "x" * 300, "/nowhere"])
+def test_a_path_that_leads_nowhere_is_refused(signed_in, path):
+    page = signed_in("admin").post("/datasets/import/", {"name": "d", "path": path})
+    assert "no such file or folder" in page.text
+
+
 def test_a_bad_system_stores_nothing(dataset, tmp_path):
     (tmp_path / "r.json").write_text('[{"image_id": 1, "caption": "x"}, {"image_id": 2}]')
     job = run(plan_system_import(dataset, "bad", tmp_path / "r.json", skip_unmatched=False))
@@ -78,4 +84,5 @@ def test_an_uploaded_zip_is_unpacked_and_then_deleted(signed_in, tmp_path, setti
     signed_in("admin").post("/datasets/import/", {"name": "zipped", "uploads": [upload]})
     job = run(Job.objects.get())
     assert ("cannot be unpacked" in job.error) != whole
+    assert not job.can_retry
     assert len(stored_files(settings)) == Image.objects.exclude(file="").count() == 6 * whole

@@ -5,6 +5,8 @@ import shlex
 import pytest
 from django.core.management import load_command_class
 
+from annotations.studies import create_study
+from annotations.tables import study_table
 from captioning.catalogue import FAMILY_STARTERS, STARTERS
 from captioning.formats import InputError
 from captioning.models import Job, System, TrainedModel
@@ -41,6 +43,11 @@ def test_a_model_is_trained_from_the_page_and_then_generates(dataset, signed_in)
     assert (first.name, second.name) == ("mine", "mine-2")
     assert [row[1:] for row in first.caption_rows()] == [row[1:] for row in second.caption_rows()]
     assert first.scoring().captions.count() == 6
+    assert (
+        "Training images among those captioned: 6 of 6"
+        in admin.get(dataset.get_absolute_url()).text
+    )
+    assert "Training images" in study_table(create_study("s", [first], 2, 1)).warnings[-1]
 
 
 def test_generation_matches_the_references_length_unless_told(dataset):

@@ -24,8 +24,10 @@ ROUTES = {
     **dict.fromkeys(["jobs", "demo"], (None, ADMIN)),
     "new-link": ("user", ADMIN),
     **dict.fromkeys(["dataset", "generate", "import-system"], ("dataset", ADMIN)),
-    **dict.fromkeys(["new-study", "import-ratings"], ("dataset", ADMIN)),
-    **dict.fromkeys(["system", "score-system", "import-scores"], ("system", ADMIN)),
+    **dict.fromkeys(["new-study", "import-ratings", "delete-dataset"], ("dataset", ADMIN)),
+    **dict.fromkeys(
+        ["system", "score-system", "import-scores", "delete-system"], ("system", ADMIN)
+    ),
     **dict.fromkeys(["job", "cancel-job", "retry-job"], ("job", ADMIN)),
     **dict.fromkeys(["study", "change-study"], ("study", ADMIN)),
     "studies": (None, READERS),

@@ -18,7 +18,7 @@ class Command(JobCommand):
             action="append",
             help=f"may be repeated; default: {', '.join(FAMILY_STARTERS)}",
         )
-        parser.add_argument("--split", default="", help="default: every image")
+        parser.add_argument("--split", help="or `all`; default: test, if there is one")
         parser.add_argument(
             "--sentences", type=int, metavar="N", help="at most; default: as the references have"
         )
@@ -26,7 +26,8 @@ class Command(JobCommand):
 
     def handle(self, *args: Any, dataset: str, model: list[str] | None, **options: Any) -> None:
         found = by_name(Dataset.objects.all(), dataset)
+        split = options["split"] or ("test" if "test" in found.splits() else "all")
         job = plan_generation(
-            found, model or FAMILY_STARTERS, options["split"], options["sentences"]
+            found, model or FAMILY_STARTERS, "" if split == "all" else split, options["sentences"]
         )
         self.launch(job, options["background"])

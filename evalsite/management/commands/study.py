@@ -5,7 +5,7 @@ from django.db import transaction
 
 from annotations.invitations import invite
 from annotations.models import Study
-from annotations.studies import close_study, create_study, length_warnings, open_study
+from annotations.studies import close_study, create_study, design_warnings, open_study
 from captioning.models import Dataset
 from evalsite.links import absolute
 from evalsite.management import base
@@ -40,7 +40,7 @@ class Command(base.Command):
                     name, chosen, options["images"], options["raters"], options["seed"]
                 )
                 open_study(study)
-            self.warn(*length_warnings(study))
+            self.warn(*design_warnings(study))
             self.stdout.write(absolute(study.get_absolute_url()))
             return
         study = base.by_name(Study.objects.all(), name)
