@@ -16,6 +16,7 @@ from annotations.stats.resampling import (
 ALPHA = 0.05
 PERMUTATIONS = 2**13
 BLOCK = 256
+ERROR_DRAWS = 20_000
 
 
 def permutation_test(differences: Floats, seed: int = 0) -> Floats:
@@ -60,9 +61,9 @@ def raters_test(
 ) -> float:
     """Is the difference between two systems (side 0 and 1) more than these raters' taste?
 
-    Each row is a rating: `contribution` is (value, weight in its system's mean). The variance
-    from resampling raters is added to that from resampling images, with Satterthwaite's degrees
-    of freedom, because a study often has only a handful of raters.
+    Each row is a rating: `contribution` is (value, weight in its system's mean). The error from
+    resampling raters is added to that from resampling images, each with Student's distribution
+    (the Behrens–Fisher test). With a handful of raters, Satterthwaite's shortcut passes too much.
     """
     variances, freedoms = [], []
     for cluster in (image, rater):
@@ -77,8 +78,11 @@ def raters_test(
         difference = np.subtract(*ratio(sums, sizes))
         variances.append(np.nanvar(difference[1:]) * count / (count - 1))
         freedoms.append(count - 1)
-    parts = np.array(variances) + 1e-30
-    return _student(difference[0], parts.sum(), parts.sum() ** 2 / (parts**2 / freedoms).sum())
+    if abs(difference[0]) < 1e-12:
+        return 1.0
+    rng = np.random.default_rng(seed)
+    errors = np.sqrt(variances) @ [rng.standard_t(each, ERROR_DRAWS) for each in freedoms]
+    return float((1 + (np.abs(errors) >= abs(difference[0])).sum()) / (1 + ERROR_DRAWS))
 
 
 def _student(value: float, variance: float, freedom: float) -> float:
