@@ -13,7 +13,7 @@ from captioning.generating import generate
 from captioning.importing import store_dataset
 from captioning.jobs.work import Outcome, Work
 from captioning.models import Dataset
-from captioning.planning import plan_generation
+from captioning.planning.models import plan_generation
 
 NOTE = (
     "The photographs come with scikit-image. The references are model-written: a language "

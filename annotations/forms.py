@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from annotations.studies import MOST_RATERS
-from captioning.forms import NamesField, OwnScoresForm
+from captioning.forms.data import NamesField, OwnScoresForm
 from captioning.models import Dataset
 from captioning.models.published import NAME_LENGTH
 

@@ -7,7 +7,7 @@ from annotations.studies import check_study_name
 from captioning.formats.ratings import Reading
 from captioning.models import Dataset, Job
 from captioning.own_metrics import check_names
-from captioning.planning import check_dataset_name, existing
+from captioning.planning.data import check_dataset_name, existing
 
 DEMO = "Demo"
 

@@ -14,7 +14,8 @@ from captioning.models.published import NAME_LENGTH
 from captioning.nets import Captioner, Card, Decoding
 from captioning.nets.captioner import BATCH
 from captioning.nets.features import FeatureCache, batches
-from captioning.planning import images_with_files, plan_scoring
+from captioning.planning.models import images_with_files
+from captioning.planning.scores import plan_scoring
 
 
 def generate(work: Work, dataset_id: int, split: str, runs: list[dict[str, Any]]) -> Outcome:

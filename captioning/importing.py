@@ -18,7 +18,8 @@ from captioning.formats.text import read_bytes
 from captioning.jobs.work import Outcome, Released, Work
 from captioning.metrics.lengths import mean_words, usual_sentences
 from captioning.models import Caption, Dataset, Image, Reference, System
-from captioning.planning import check_dataset_name, check_system_name, plan_scoring
+from captioning.planning.data import check_dataset_name, check_system_name
+from captioning.planning.scores import plan_scoring
 from captioning.uploads import consumed, is_upload
 
 

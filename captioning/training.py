@@ -16,7 +16,7 @@ from captioning.metrics.tokenizer import split_sentences
 from captioning.models import Dataset, Image, TrainedModel
 from captioning.nets import Captioner, Card, Examples, Trainer
 from captioning.nets.card import GROUPS
-from captioning.planning import check_model_name, images_with_files
+from captioning.planning.models import check_model_name, images_with_files
 
 FEWEST_IMAGES = 4
 JOINED = "Each image's captions were joined into a paragraph: these are not real paragraphs."

@@ -8,7 +8,7 @@ from hypothesis import settings as hypothesis
 from annotations.studies import create_study, open_study
 from captioning.jobs.kinds import QUEUES
 from captioning.models import Dataset
-from captioning.planning import plan_dataset_import, plan_system_import
+from captioning.planning.data import plan_dataset_import, plan_system_import
 from evalsite.celery import prepare_broker
 from evalsite.models import User
 from tests.installation import Installation

@@ -13,11 +13,11 @@ from django.views.decorators.cache import cache_control
 from captioning.deleting import delete_dataset
 from captioning.formats.errors import by_system
 from captioning.formats.pictures import served_jpeg
-from captioning.forms import DatasetForm, GenerationForm
+from captioning.forms.data import DatasetForm
 from captioning.jobs.control import start_job
 from captioning.metrics import METRIC_NAMES
 from captioning.models import Dataset, Image
-from captioning.planning import plan_dataset_import, plan_generation
+from captioning.planning.data import plan_dataset_import
 from captioning.uploads import received
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins, for_researchers
@@ -63,18 +63,6 @@ def import_dataset(request: Request) -> HttpResponse:
             return start_job(plan(folder)).get_absolute_url()
 
     return form_page(request, DatasetForm, act, title="Import a dataset", action="Import")
-
-
-@for_admins
-def generate(request: Request, pk: int) -> HttpResponse:
-    dataset = get_object_or_404(Dataset, pk=pk)
-    return form_page(
-        request,
-        partial(GenerationForm, dataset),
-        lambda data: start_job(plan_generation(dataset, **data)).get_absolute_url(),
-        title=f"Generate captions for {dataset}",
-        action="Generate",
-    )
 
 
 @for_researchers

@@ -11,11 +11,12 @@ from django.views.decorators.http import require_POST
 
 from captioning.deleting import delete_system
 from captioning.formats import Reading
-from captioning.forms import OwnScoresForm, SystemForm
+from captioning.forms.data import OwnScoresForm, SystemForm
 from captioning.jobs.control import start_job
 from captioning.metrics import METRIC_NAMES
 from captioning.models import CaptionScores, Dataset, Job, System
-from captioning.planning import plan_scores_import, plan_scoring, plan_system_import
+from captioning.planning.data import plan_scores_import, plan_system_import
+from captioning.planning.scores import plan_scoring
 from captioning.uploads import received
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins

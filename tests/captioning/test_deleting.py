@@ -1,7 +1,7 @@
 from annotations.models import Study
 from annotations.studies import create_study
 from captioning.models import Dataset, Image, System
-from captioning.planning import plan_scoring
+from captioning.planning.scores import plan_scoring
 
 
 def test_what_no_study_or_job_uses_can_be_deleted(systems, signed_in, settings):

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from captioning.formats import InputError
 from captioning.models import CaptionScores, Dataset, Image, Job, Reference, System
-from captioning.planning import plan_dataset_import, plan_system_import
+from captioning.planning.data import plan_dataset_import, plan_system_import
 from tests.support import references, run, write_dataset
 
 pytestmark = pytest.mark.django_db

@@ -11,7 +11,7 @@ from captioning.catalogue import FAMILY_STARTERS, STARTERS
 from captioning.formats import InputError
 from captioning.models import Job, System, TrainedModel
 from captioning.nets import Card
-from captioning.planning import plan_generation
+from captioning.planning.models import plan_generation
 from tests.support import run
 
 SMALL = "--encoder timm/resnet18.a1_in1k --embedding-size 16 --hidden-size 16 --min-count 1"

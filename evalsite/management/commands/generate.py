@@ -3,7 +3,7 @@ from typing import Any
 
 from captioning.catalogue import FAMILY_STARTERS
 from captioning.models import Dataset
-from captioning.planning import plan_generation
+from captioning.planning.models import plan_generation
 from evalsite.management.base import by_name
 from evalsite.management.following import JobCommand, add_background_argument
 

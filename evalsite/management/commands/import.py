@@ -5,7 +5,7 @@ from typing import Any
 from annotations.planning import plan_ratings_import
 from captioning.formats import Reading
 from captioning.models import Dataset, Job
-from captioning.planning import plan_dataset_import, plan_scores_import, plan_system_import
+from captioning.planning.data import plan_dataset_import, plan_scores_import, plan_system_import
 from evalsite.management import base
 from evalsite.management.following import JobCommand, add_background_argument
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from captioning.models import Dataset
 from captioning.nets.card import GROUPS, Card
-from captioning.planning import plan_training
+from captioning.planning.models import plan_training
 from evalsite.management.base import by_name
 from evalsite.management.following import JobCommand, add_background_argument
 

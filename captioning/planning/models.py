@@ -1,5 +1,3 @@
-"""Jobs, checked but not yet saved. What can be refused at once is refused here, without torch."""
-
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -7,24 +5,11 @@ from pathlib import Path
 from django.db.models import QuerySet
 
 from captioning.catalogue import STARTERS, find_model, model_folders
-from captioning.formats import InputError, Reading
+from captioning.formats import InputError
 from captioning.formats.errors import listing
-from captioning.models import Dataset, Image, Job, System, TrainedModel
+from captioning.models import Dataset, Image, Job, TrainedModel
 from captioning.models.published import checked_name
 from captioning.nets import Card
-from captioning.own_metrics import check_names
-
-
-def check_dataset_name(name: str) -> str:
-    if Dataset.objects.filter(name=(name := checked_name(name))).exists():
-        raise InputError(f"A dataset is already called {name!r}. Choose another name.")
-    return name
-
-
-def check_system_name(dataset: Dataset, name: str) -> str:
-    if dataset.systems.filter(name=(name := checked_name(name))).exists():
-        raise InputError(f"{dataset} already has a system called {name!r}. Choose another name.")
-    return name
 
 
 def check_model_name(name: str) -> str:
@@ -42,30 +27,6 @@ def images_with_files(dataset: Dataset, split: str = "") -> QuerySet[Image]:
     if not images.exists():
         raise InputError(f"None of these images of {dataset} has its file, which a model needs.")
     return images
-
-
-def plan_dataset_import(name: str, path: Path, images: Path | None = None) -> Job:
-    name = check_dataset_name(name)
-    parameters = {"name": name, "path": existing(path), "images": images and existing(images)}
-    return Job(kind="import-dataset", title=f"Import {name}", parameters=parameters)
-
-
-def plan_system_import(dataset: Dataset, name: str, path: Path, skip_unmatched: bool) -> Job:
-    name = check_system_name(dataset, name)
-    parameters = {
-        "dataset_id": dataset.pk,
-        "name": name,
-        "path": existing(path),
-        "skip_unmatched": skip_unmatched,
-    }
-    return Job(kind="import-system", title=f"Import {name} into {dataset}", parameters=parameters)
-
-
-def plan_scores_import(system: System, path: Path, reading: Reading) -> Job:
-    if not check_names(reading).metric_columns:
-        raise InputError("Name the columns that hold your scores (--own-metrics).")
-    parameters = {"system_id": system.pk, "path": existing(path), "reading": asdict(reading)}
-    return Job(kind="import-scores", title=f"Attach scores to {system}", parameters=parameters)
 
 
 def plan_generation(
@@ -100,18 +61,3 @@ def plan_training(dataset: Dataset, card: Card) -> Job:
         Card.read(find_model(card.started_from, model_folders()))
     parameters = {"dataset_id": dataset.pk, "card": asdict(card)}
     return Job(kind="train", title=f"Train {card.name} on {dataset}", parameters=parameters)
-
-
-def plan_scoring(systems: Sequence[System]) -> Job | None:
-    """For systems of one dataset; there is nothing to do if it has no references."""
-    if not (reference_set_id := systems[0].dataset.references_id):
-        return None
-    parameters = {"system_ids": [s.pk for s in systems], "reference_set_id": reference_set_id}
-    return Job(kind="score", title=f"Score {listing(systems)}", parameters=parameters)
-
-
-def existing(path: Path) -> str:
-    try:
-        return str(path.expanduser().resolve(strict=True))
-    except (OSError, RuntimeError, ValueError) as error:
-        raise InputError(f"{path}: no such file or folder can be read") from error

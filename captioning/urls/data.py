@@ -1,12 +1,11 @@
 from django.urls import path
 
-from captioning.views import datasets, jobs, models, systems
+from captioning.views import datasets, systems
 
 urlpatterns = [
     path("datasets/", datasets.index, name="datasets"),
     path("datasets/import/", datasets.import_dataset, name="import-dataset"),
     path("datasets/<int:pk>/", datasets.detail, name="dataset"),
-    path("datasets/<int:pk>/generate/", datasets.generate, name="generate"),
     path("datasets/<int:pk>/import-system/", systems.import_system, name="import-system"),
     path("datasets/<int:pk>/delete/", datasets.delete, name="delete-dataset"),
     path("images/<int:pk>/", datasets.image, name="image"),
@@ -14,10 +13,4 @@ urlpatterns = [
     path("systems/<int:pk>/score/", systems.score, name="score-system"),
     path("systems/<int:pk>/import-scores/", systems.import_scores, name="import-scores"),
     path("systems/<int:pk>/delete/", systems.delete, name="delete-system"),
-    path("models/", models.index, name="models"),
-    path("models/train/", models.train, name="train"),
-    path("jobs/", jobs.index, name="jobs"),
-    path("jobs/<int:pk>/", jobs.detail, name="job"),
-    path("jobs/<int:pk>/cancel/", jobs.cancel, name="cancel-job"),
-    path("jobs/<int:pk>/retry/", jobs.retry, name="retry-job"),
 ]
