@@ -19,7 +19,7 @@ def test_a_line_break_is_a_space_and_moves_no_other_caption(gap):
     assert list(broken.captions.values()) == list(score(CAPTIONS).captions.values())
 
 
-def test_meteors_separator_in_a_text_moves_no_other_caption(java):
+def test_meteors_separator_in_a_text_moves_no_other_caption():
     texts = TEXTS | {"1": ["a ||| red square", "!"]}
     odd, plain = score(CAPTIONS | {"1": "a ||| red"}, texts), score(CAPTIONS)
     assert (
@@ -57,22 +57,9 @@ def test_it_warns_of_a_gap_in_length():
     assert any("average 30.0 words" in warning for warning in score({"1": "red " * 30}).warnings)
 
 
-def test_without_java_it_says_which_score_is_missing_and_why(monkeypatch):
+def test_every_metric_works_without_java(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    scores = score(CAPTIONS)
-    assert set(METRIC_NAMES) - set(scores.corpus) == {"meteor"}
-    assert scores.warnings[0].startswith("METEOR is missing: it needs Java")
-
-
-@pytest.mark.parametrize("script", ["exit 1", "exec /bin/sleep 60"])
-def test_a_java_that_dies_or_hangs_costs_only_meteor(monkeypatch, tmp_path, script):
-    (tmp_path / "java").write_text(f"#!/bin/sh\n{script}\n")
-    (tmp_path / "java").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr("captioning.metrics.meteor.PATIENCE", 0.3)
-    scores = score(CAPTIONS)
-    assert "failed" in scores.missing["meteor"]
-    assert scores.corpus["bleu1"] > 0
+    assert list(score(CAPTIONS).corpus) == list(METRIC_NAMES)
 
 
 def test_the_signature_follows_the_references():

@@ -1,0 +1,95 @@
+"""Texts as flat arrays, so that a whole corpus is counted and joined without a Python loop."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+Tokens = tuple[str, ...]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Hashes = NDArray[np.uint64]
+
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Texts:
+    vocabulary: list[str]
+    words: Integers  # every text's, end to end, as places in the vocabulary
+    lengths: Integers
+
+    @classmethod
+    def of(cls, texts: Sequence[Sequence[str]]) -> "Texts":
+        words = list(chain.from_iterable(texts))
+        places = dict(zip(dict.fromkeys(words), count()))
+        numbers = np.fromiter(map(places.__getitem__, words), np.int64, len(words))
+        return cls(list(places), numbers, np.fromiter(map(len, texts), np.int64, len(texts)))
+
+    def ngrams(self, longest: int) -> Iterator[tuple[Integers, Integers, Hashes]]:
+        """For n = 1, 2, …: the text of each n-gram, its first word's place there, and its hash.
+
+        A hash has 64 bits and depends on the words alone, so it means the same in any corpus.
+        """
+        words = hashed(self.vocabulary)[self.words]
+        text, place = spread(self.lengths)
+        start, hashes = np.arange(len(words)), words
+        for n in range(1, longest + 1):
+            yield text, place, hashes
+            fits = place + n < self.lengths[text]
+            text, place, start = text[fits], place[fits], start[fits]
+            hashes = hashes[fits] * MIXER + words[start + n]
+
+
+def hashed(words: Sequence[str]) -> Hashes:
+    return word_hashes(" ".join([*words, ""]).encode(errors="surrogatepass"))
+
+
+def word_hashes(text: bytes) -> Hashes:
+    """Of words that each end in one space: the sum of a random number for each byte and place."""
+    data = np.frombuffer(text, np.uint8)
+    lengths = np.diff(np.flatnonzero(data == ord(" ")), prepend=-1)
+    first = starts(lengths)
+    place = np.arange(len(data)) - np.repeat(first, lengths)
+    numbers = _scramble(np.arange(256 * lengths.max(initial=0), dtype=np.uint64))
+    return _scramble(np.add.reduceat(numbers[place * 256 + data], first))
+
+
+def _scramble(values: Hashes) -> Hashes:
+    for _ in range(3):
+        values = (values ^ values >> 32) * MIXER + 1
+    return values ^ values >> 32
+
+
+def starts(sizes: Integers) -> Integers:
+    return np.cumsum(sizes) - sizes
+
+
+def spread(sizes: Integers, first: Integers | int = 0) -> tuple[Integers, Integers]:
+    """Ranges of these sizes, end to end: which range each element is in, and its value."""
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    return owner, np.arange(len(owner)) + np.repeat(first - starts(sizes), sizes)
+
+
+def find(known: NDArray[np.integer], wanted: NDArray[np.integer]) -> Integers:
+    """Each wanted value's place among the known, which are sorted; -1 if it is not there."""
+    if not len(known):
+        return np.full(len(wanted), -1)
+    order, places = np.argsort(wanted), np.empty(len(wanted), np.int64)
+    places[order] = np.searchsorted(known, wanted[order])  # in order, it is several times as fast
+    places = places.clip(max=len(known) - 1)
+    return np.where(known[places] == wanted, places, -1)
+
+
+def join(known: NDArray[np.integer], wanted: NDArray[np.integer]) -> tuple[Integers, Integers]:
+    """Every place in `wanted` and in `known`, which is sorted, that hold the same value."""
+    first = np.searchsorted(known, wanted)
+    return spread(np.searchsorted(known, wanted, "right") - first, first)
+
+
+def batches(costs: Integers, budget: int) -> Iterator[slice]:
+    """Runs of about this total cost, which keep memory small and work in the processor's cache."""
+    edges = np.flatnonzero(np.diff(starts(costs) // budget, prepend=-1))
+    return (slice(*pair) for pair in pairwise([*edges, len(costs)]))

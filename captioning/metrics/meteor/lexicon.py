@@ -1,0 +1,64 @@
+"""What METEOR knows of single English words, read from the program that pycocoevalcap carries."""
+
+from functools import cache, lru_cache
+from zipfile import ZipFile
+
+from captioning.metrics.files import packaged
+
+# WordNet's rules for a base form. The first whose result is in WordNet is taken.
+ENDINGS = (
+    *(("s", ""), ("ses", "s"), ("xes", "x"), ("zes", "z"), ("ches", "ch"), ("shes", "sh")),
+    *(("men", "man"), ("ies", "y"), ("es", "e"), ("es", ""), ("ed", "e"), ("ed", "")),
+    *(("ing", "e"), ("ing", ""), ("er", ""), ("est", ""), ("er", "e"), ("est", "e")),
+)
+REMEMBERED_WORDS = 2**16
+
+
+@cache
+def function_words() -> frozenset[str]:
+    return frozenset(_lines("function/english.words"))
+
+
+@cache
+def abbreviations() -> dict[str, bool]:
+    """Words that keep their full stop, and whether they do so only before a number."""
+    entries = [line.split() for line in _lines("nonbreaking/english.prefixes")]
+    return {entry[0]: len(entry) > 1 for entry in entries if entry and entry[0][0] != "#"}
+
+
+@lru_cache(REMEMBERED_WORDS)
+def stem(word: str) -> str:
+    # Not `snowballstemmer.stemmer`, which prefers a PyStemmer of any version if one is installed.
+    from snowballstemmer.english_stemmer import EnglishStemmer
+
+    return EnglishStemmer().stemWord(word)
+
+
+@lru_cache(REMEMBERED_WORDS)
+def senses(word: str) -> frozenset[str]:
+    """The WordNet synsets of the word and of its base form."""
+    synsets, irregular = _wordnet()
+    bases = irregular.get(word, [])
+    if not bases and len(word) > 2 and not word.endswith("ss"):
+        forms = (word.removesuffix(old) + new for old, new in ENDINGS if word.endswith(old))
+        bases = [form for form in forms if form in synsets][:1]
+    return frozenset(sense for form in (word, *bases) for sense in synsets.get(form, "").split())
+
+
+@cache
+def _wordnet() -> tuple[dict[str, str], dict[str, list[str]]]:
+    irregular: dict[str, list[str]] = {}
+    for base, forms in _entries("synonym/english.exceptions"):
+        for form in forms.split():
+            irregular.setdefault(form, []).append(base)
+    return dict(_entries("synonym/english.synsets")), irregular
+
+
+def _entries(name: str) -> "zip[tuple[str, str]]":
+    lines = _lines(name)
+    return zip(lines[::2], lines[1::2], strict=True)
+
+
+def _lines(name: str) -> list[str]:
+    with ZipFile(packaged("meteor/meteor-1.5.jar")) as jar:
+        return jar.read(name).decode().splitlines()

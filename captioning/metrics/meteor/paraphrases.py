@@ -1,0 +1,95 @@
+"""METEOR's five million paraphrases, indexed once and then mapped from the cache folder."""
+
+import gzip
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from captioning.metrics.arrays import MIXER, Hashes, Integers, find, spread, starts, word_hashes
+from captioning.metrics.errors import Unavailable
+from captioning.metrics.files import cache_folder, packaged
+
+LONGEST = 7  # words in a phrase
+FILE = "meteor-paraphrases-1.npy"  # a new layout or hash needs a new name
+BLOCK = 2**18  # bytes of the table read at a time
+
+
+@dataclass(frozen=True)
+class Paraphrases:
+    phrases: Hashes  # sorted; a phrase's number is its place here
+    edges: Integers  # where each phrase's paraphrases begin and end
+    paraphrases: Integers  # phrase numbers, in the table's order
+
+    def of(self, phrases: Integers) -> tuple[Integers, Integers]:
+        """Every paraphrase of these phrases: the place of its phrase, and its own number."""
+        first = self.edges[phrases]
+        owner, row = spread(self.edges[phrases + 1] - first, first)
+        return owner, self.paraphrases[row]
+
+
+@cache
+def paraphrases() -> Paraphrases:
+    try:
+        path = cache_folder() / FILE
+        if not (table := _load(path)):
+            table = _prepare(path)
+    except OSError as error:
+        raise Unavailable(f"its paraphrases could not be prepared ({error})") from error
+    return table
+
+
+def _load(path: Path) -> Paraphrases | None:
+    """None if the file is absent or cut short."""
+    try:
+        stored = np.asarray(np.load(path, mmap_mode="r"))
+    except (FileNotFoundError, EOFError, ValueError):
+        return None
+    phrases, edges, others = np.split(stored[1:], [stored[0], 2 * stored[0] + 1])
+    return Paraphrases(phrases.view(np.uint64), edges, others)
+
+
+def _prepare(path: Path) -> Paraphrases:
+    from filelock import FileLock  # slow to import, and needed once
+
+    with FileLock(path.with_suffix(".lock")):
+        if not _load(path):
+            with path.with_suffix(".part").open("wb") as file:
+                np.save(file, _index())
+                file.flush()
+                os.fsync(file.fileno())
+            path.with_suffix(".part").replace(path)
+    table = _load(path)
+    assert table
+    return table
+
+
+def _index() -> Integers:
+    """The number of phrases, then the three arrays. An entry is three lines of the table: a
+    probability, which METEOR ignores, a phrase and its paraphrase."""
+    blocks = []
+    with gzip.open(packaged("meteor/data/paraphrase-en.gz")) as table:
+        while block := table.read(BLOCK) + table.readline():
+            block += b"".join(table.readline() for _ in range(-block.count(b"\n") % 3))
+            blocks.append(_line_hashes(block).reshape(-1, 3)[:, 1:].copy())
+    entries = np.concatenate(blocks)
+    del blocks
+    phrases = np.sort(entries, axis=None)
+    phrases = phrases[np.append(True, phrases[1:] != phrases[:-1])]
+    phrase, other = np.searchsorted(phrases, entries[:, 0]), find(phrases, entries[:, 1])
+    edges = np.bincount(phrase + 1, minlength=len(phrases) + 1).cumsum()
+    order = np.argsort(phrase, kind="stable")
+    return np.concatenate([[len(phrases)], phrases.view(np.int64), edges, other[order]])
+
+
+def _line_hashes(block: bytes) -> Hashes:
+    """Each line's hash as an n-gram."""
+    data = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero((data == ord(" ")) | (data == ord("\n")))
+    lengths = np.diff(np.flatnonzero(data[ends] == ord("\n")), prepend=-1)
+    line, place = spread(lengths)
+    powers = MIXER ** np.arange(lengths.max(), dtype=np.uint64)
+    words = word_hashes(block.replace(b"\n", b" "))
+    return np.add.reduceat(words * powers[lengths[line] - 1 - place], starts(lengths))
