@@ -1,5 +1,6 @@
 """Settings. Everything that an operator chooses is a CAPTIONJURY_ environment variable."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -15,6 +16,9 @@ PACKAGE = Path(__file__).resolve().parent
 DATA_FOLDER = data_folder()
 DEVICE = env.str("DEVICE", "auto")
 ENCODER_FOLDER = Path(folder).expanduser() if (folder := env.str("ENCODER_DIR", "")) else None
+IMPORT_FOLDERS = [
+    Path(each).expanduser() for each in env.str("IMPORT_DIRS", "").split(os.pathsep) if each
+]
 PUBLIC_URL = env.str("URL", "").rstrip("/")
 BROKER_FILE = DATA_FOLDER / "broker.sqlite3"
 BROKER_URL = env.str("BROKER_URL", "")
