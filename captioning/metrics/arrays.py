@@ -1,5 +1,7 @@
 """Texts as flat arrays, so that a whole corpus is counted and joined without a Python loop."""
 
+import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, pairwise
@@ -41,6 +43,10 @@ class Texts:
             fits = place + n < self.lengths[text]
             text, place, start = text[fits], place[fits], start[fits]
             hashes = hashes[fits] * MIXER + words[start + n]
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
 
 
 def hashed(words: Sequence[str]) -> Hashes:

@@ -1,39 +1,42 @@
 """BLEU-1 to 4 (Papineni et al. 2002), with the closest reference length."""
 
-from collections.abc import Sequence
-from functools import reduce
-from operator import or_
+from functools import partial
 
 import numpy as np
 
-from captioning.metrics.metric import Floats, Measured, Segment, Tokens, ngrams
+from captioning.metrics.arrays import Floats, starts
+from captioning.metrics.metric import Batch, Measured
+from captioning.metrics.overlap import ORDERS, Overlap
 
-ORDERS = (1, 2, 3, 4)
 # pycocoevalcap's smoothing. Most sentence BLEU-4 scores are ranked by these constants alone.
 TINY, SMALL = 1e-15, 1e-9
 
 
-def bleu(segments: Sequence[Segment], documents: Sequence[Sequence[Tokens]]) -> dict[str, Measured]:
-    statistics = np.array([_statistics(segment) for segment in segments], dtype=float)
-    captions, corpus = _scores(statistics), _scores(statistics.sum(0, keepdims=True))
-    return {f"bleu{n}": Measured(captions[:, n - 1], float(corpus[0, n - 1])) for n in ORDERS}
+def bleu(batch: Batch) -> dict[str, Measured]:
+    statistics = _statistics(batch.overlap)
+    return {f"bleu{n}": Measured.of(statistics, partial(_formula, n)) for n in ORDERS}
 
 
-def _statistics(segment: Segment) -> list[int]:
+def _statistics(overlap: Overlap) -> Floats:
     """The caption's length, the reference length, four matched counts and four totals."""
-    length = len(segment.caption)
-    closest = min(map(len, segment.references), key=lambda other: (abs(other - length), other))
-    matched = [
-        (
-            ngrams(segment.caption, n) & reduce(or_, (ngrams(r, n) for r in segment.references))
-        ).total()
-        for n in ORDERS
-    ]
-    return [length, closest, *matched, *(max(0, length - n + 1) for n in ORDERS)]
+    ours, theirs = overlap.lengths[overlap.caption], overlap.lengths[overlap.reference]
+    by_closeness = np.lexsort((theirs, np.abs(theirs - ours), overlap.segment))
+    closest = by_closeness[starts(np.bincount(overlap.segment))]
+    length, matched = ours[closest], []
+    for order in overlap.orders:
+        # An n-gram counts as often as in the one reference that has it most.
+        segment = overlap.segment[order.pair]
+        found, place = np.unique(segment * len(order.text) + order.ours, return_inverse=True)
+        most = np.zeros(len(found), np.int64)
+        np.maximum.at(most, place, np.minimum(order.count[order.ours], order.count[order.theirs]))
+        matched.append(np.bincount(found // len(order.text), most, len(length)))
+    totals = [np.maximum(0, length - n + 1) for n in ORDERS]
+    return np.column_stack([length, theirs[closest], *matched, *totals]).astype(float)
 
 
-def _scores(statistics: Floats) -> Floats:
-    length, closest, matched, total = np.split(statistics, [1, 2, 6], axis=1)
-    precision = np.cumprod((matched + TINY) / (total + SMALL), axis=1) ** np.divide(1, ORDERS)
+def _formula(n: int, statistics: Floats) -> Floats:
+    length, closest = statistics[..., 0], statistics[..., 1]
+    matched, total = statistics[..., 2 : 2 + n], statistics[..., 6 : 6 + n]
+    precision = np.prod((matched + TINY) / (total + SMALL), axis=-1) ** (1 / n)
     ratio = (length + TINY) / (closest + SMALL)
     return precision * np.exp(np.minimum(0, 1 - 1 / ratio)) * (length > 0)

@@ -1,40 +1,72 @@
 """The shape of a metric: statistics for each caption, from which every score follows."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-Tokens = tuple[str, ...]
-Floats = NDArray[np.float64]
+from captioning.metrics.arrays import Floats, Tokens
+from captioning.metrics.documents import Documents
+from captioning.metrics.overlap import Overlap
+
+Formula = Callable[[Floats], Floats]  # from statistics, along the last axis, to scores
 
 
 @dataclass(frozen=True)
 class Segment:
+    image: str
+    text: str
     caption: Tokens
     references: Sequence[Tokens]
 
 
 @dataclass(frozen=True)
+class Batch:
+    """What a metric is given."""
+
+    segments: Sequence[Segment]
+    documents: Documents
+    english: bool  # whether the tokens are the Penn Treebank's
+
+    @cached_property
+    def overlap(self) -> Overlap:
+        return Overlap([(segment.caption, segment.references) for segment in self.segments])
+
+    def joined(self) -> list[tuple[str, list[str]]]:
+        """Each caption and its references, as the strings that other libraries take."""
+        return [(" ".join(s.caption), list(map(" ".join, s.references))) for s in self.segments]
+
+
+@dataclass(frozen=True)
 class Measured:
+    """Any set of the captions is scored by the formula on the sum of their statistics."""
+
     captions: Floats
     corpus: float
+    statistics: Floats  # a row a caption
+    formula: Formula
+
+    @classmethod
+    def of(cls, statistics: Floats, formula: Formula) -> "Measured":
+        return cls(formula(statistics), float(formula(statistics.sum(0))), statistics, formula)
+
+    @classmethod
+    def averaged(cls, scores: Sequence[float] | Floats) -> "Measured":
+        return cls.of(np.column_stack([scores, np.ones(len(scores))]), _mean)
 
 
-class Metric(Protocol):
-    def __call__(
-        self, segments: Sequence[Segment], documents: Sequence[Sequence[Tokens]]
-    ) -> dict[str, Measured]:
-        """Scores by metric name. A document is the references of one image."""
+def _mean(statistics: Floats) -> Floats:
+    return statistics[..., 0] / statistics[..., 1]
 
 
-def ngrams(tokens: Tokens, n: int) -> Counter[Tokens]:
-    return Counter(tokens[start : start + n] for start in range(len(tokens) - n + 1))
+# Gives its results by key, and may give several, or raise Unavailable.
+Measure = Callable[[Batch], dict[str, Measured]]
 
 
-def averaged(scores: Sequence[float]) -> Measured:
-    """For metrics whose corpus score is the mean of their captions' scores."""
-    return Measured(np.array(scores), float(np.mean(scores)))
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    measure: Measure
+    optional: bool = False  # computed only on request
+    lower_is_better: bool = False

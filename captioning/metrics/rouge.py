@@ -1,35 +1,52 @@
-"""ROUGE-L (Lin 2004), from the best precision and the best recall over the references."""
+"""ROUGE-L and ROUGE-SU4 (Lin 2004)."""
 
-from collections.abc import Sequence
+from collections import Counter
+from functools import lru_cache
 
-from captioning.metrics.metric import Measured, Segment, Tokens, averaged
+from captioning.metrics.arrays import Tokens
+from captioning.metrics.metric import Batch, Measured, Segment
 
 BETA = 1.2
+SKIP = 4  # words between the two of a skip-bigram, at most
 
 
-def rouge_l(
-    segments: Sequence[Segment], documents: Sequence[Sequence[Tokens]]
-) -> dict[str, Measured]:
-    return {"rouge_l": averaged([_score(segment) for segment in segments])}
+def rouge_l(batch: Batch) -> dict[str, Measured]:
+    """From the best precision and the best recall over the references, as in pycocoevalcap."""
+    return {"rouge_l": Measured.averaged([_rouge_l(segment) for segment in batch.segments])}
 
 
-def _score(segment: Segment) -> float:
-    common = [(_longest_common(segment.caption, r), len(r)) for r in segment.references]
-    longest = max(length for length, _ in common)
-    if not longest:
-        return 0.0
-    precision = longest / len(segment.caption)
-    recall = max(length / whole for length, whole in common if whole)
-    return (1 + BETA**2) * precision * recall / (recall + BETA**2 * precision)
-
-
-def _longest_common(first: Tokens, second: Tokens) -> int:
-    """The length of the longest common subsequence, with a row of the table in one integer."""
+def _rouge_l(segment: Segment) -> float:
     places: dict[str, int] = {}
-    for position, token in enumerate(first):
+    for position, token in enumerate(segment.caption):
         places[token] = places.get(token, 0) | 1 << position
-    row = ones = (1 << len(first)) - 1
-    for token in second:
-        matches = row & places.get(token, 0)
-        row = ((row + matches) | (row - matches)) & ones
-    return len(first) - row.bit_count()
+    length, precision, recall = len(segment.caption), 0.0, 0.0
+    for reference in segment.references:
+        # The longest common subsequence, with a row of its table in one integer.
+        row = ones = (1 << length) - 1
+        for place in filter(None, map(places.get, reference)):
+            matches = row & place
+            row = ((row + matches) | (row - matches)) & ones
+        if common := length - row.bit_count():
+            precision = max(precision, common / length)
+            recall = max(recall, common / len(reference))
+    return recall and (1 + BETA**2) * precision * recall / (recall + BETA**2 * precision)
+
+
+def rouge_su4(batch: Batch) -> dict[str, Measured]:
+    """F1 over words and skip-bigrams, against the best reference."""
+    scores = [max(_f1(s.caption, text) for text in s.references) for s in batch.segments]
+    return {"rouge_su4": Measured.averaged(scores)}
+
+
+def _f1(caption: Tokens, reference: Tokens) -> float:
+    ours, theirs = _units(caption), _units(reference)
+    shared = (ours & theirs).total()
+    return shared and 2 * shared / (ours.total() + theirs.total())
+
+
+@lru_cache(64)
+def _units(tokens: Tokens) -> Counter[object]:
+    units: Counter[object] = Counter(tokens)
+    for step in range(1, SKIP + 2):
+        units.update(zip(tokens, tokens[step:], strict=False))
+    return units

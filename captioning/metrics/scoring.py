@@ -1,36 +1,23 @@
 """Captions and references in, scores with a signature out."""
 
-import hashlib
-import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
-from captioning.metrics.bleu import bleu
-from captioning.metrics.cider import cider_d
+import numpy as np
+
+from captioning.metrics.arrays import Tokens, digest
+from captioning.metrics.cautions import ENOUGH_DOCUMENTS, LEAKED, cautions
+from captioning.metrics.documents import Documents
 from captioning.metrics.errors import MetricError, Unavailable
-from captioning.metrics.lengths import far_apart
-from captioning.metrics.meteor import meteor
-from captioning.metrics.metric import Measured, Metric, Segment
-from captioning.metrics.rouge import rouge_l
-from captioning.metrics.tokenizer import tokenize
+from captioning.metrics.intervals import intervals
+from captioning.metrics.lengths import usual_sentences
+from captioning.metrics.method import PTB, Method
+from captioning.metrics.metric import Batch, Measured, Segment
+from captioning.metrics.registry import METRIC_NAMES, METRICS, metric_keys
 
-# Each metric's key, its name in print, and what computes it.
-REGISTRY: dict[str, tuple[str, Metric]] = {
-    "bleu1": ("BLEU-1", bleu),
-    "bleu2": ("BLEU-2", bleu),
-    "bleu3": ("BLEU-3", bleu),
-    "bleu4": ("BLEU-4", bleu),
-    "meteor": ("METEOR", meteor),
-    "rouge_l": ("ROUGE-L", rouge_l),
-    "cider_d": ("CIDEr-D", cider_d),
-}
-METRIC_NAMES = {key: name for key, (name, _) in REGISTRY.items()}
-
-VERSION = 1  # raise it with any change that moves a score
-ENOUGH_DOCUMENTS = 100
-LEAKED = "Captions that equal one of their own references, which inflates every metric"
+__all__ = ["LEAKED", "Pair", "References", "Scores"]
 
 Pair = tuple[str, str]  # an image and a caption
 
@@ -39,109 +26,100 @@ Pair = tuple[str, str]  # an image and a caption
 class Scores:
     signature: str
     corpus: dict[str, float]
-    captions: dict[Pair, dict[str, float]]  # then by metric
+    captions: dict[Pair, dict[str, float]] = field(repr=False)  # then by metric
     missing: dict[str, str]  # why each absent metric is absent
-    leaked: set[Pair]  # captions that are one of their own references
+    leaked: set[Pair] = field(repr=False)  # captions that are one of their own references
     warnings: list[str]
+    measured: dict[str, Measured] = field(repr=False, compare=False)
+
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """95% intervals of the corpus scores; none for very few images."""
+        return intervals(self.measured, [image for image, _ in self.captions])
 
 
 class References:
-    """Each image's references, tokenized once for any number of systems."""
+    """Each image's references, prepared when first needed, and once for any number of systems."""
 
-    def __init__(self, texts: Mapping[str, Sequence[str]]) -> None:
-        self._tokens = {
-            image: [tokenize(text) for text in references]
-            for image, references in texts.items()
-            if references
-        }
+    def __init__(self, texts: Mapping[str, Sequence[str]], method: Method | None = None) -> None:
+        self.method = method or Method()
+        self._given = {image: references for image, references in texts.items() if references}
+        self._texts = self._given
+        if self.method.first_sentence and usual_sentences(self._given.values()) > 1:
+            self._texts = {i: list(map(self.method.cut, texts)) for i, texts in self._given.items()}
+        self._tokens: dict[str, list[Tokens]] = {}
+        self._documents = Documents([], self._tokens_of)
 
     def mean_length(self, image: str) -> float | None:
-        return fmean(map(len, self._tokens[image])) if image in self._tokens else None
+        lengths = [len(self.method.tokenize(text)) for text in self._texts.get(image, [])]
+        return fmean(lengths) if lengths else None
 
-    def documents(self, images: Iterable[str]) -> list[str]:
+    def documents(self, images: Iterable[str]) -> Documents:
         """CIDEr-D's usual documents: these images, or all images when these are too few."""
-        known = self._tokens.keys() & set(images)
-        return sorted(known if len(known) >= ENOUGH_DOCUMENTS else self._tokens)
+        known = self._texts.keys() & set(images)
+        return self._prepared(known if len(known) >= ENOUGH_DOCUMENTS else self._texts)
 
     def score(
         self,
         captions: Iterable[Pair],
-        metrics: Collection[str] = tuple(REGISTRY),
+        metrics: Collection[str] = tuple(METRIC_NAMES),
         documents: Iterable[str] | None = None,
     ) -> Scores:
         """Score (image, caption) pairs. `documents` are the images that weigh CIDEr-D's words."""
-        if unknown := sorted(set(metrics) - set(REGISTRY)):
-            raise MetricError(f"No metric is called {unknown[0]!r}. Use {', '.join(REGISTRY)}.")
-        captions = list(captions)
-        segments = {
-            (image, text): Segment(tokenize(text), self._tokens[image])
-            for image, text in captions
-            if image in self._tokens
-        }
-        if not segments:
+        wanted, captions = metric_keys(metrics), list(dict.fromkeys(captions))
+        pairs = [(image, text) for image, text in captions if image in self._texts]
+        if not pairs:
             raise MetricError("None of the captioned images has a reference.")
-        if documents is None:
-            documents = self.documents(image for image, _ in segments)
-        documents = sorted(self._tokens.keys() & set(documents))
+        images, texts = [image for image, _ in pairs], [self.method.cut(text) for _, text in pairs]
+        segments = list(
+            map(Segment, images, texts, self.method.tokenize_all(texts), self._tokens_of(images))
+        )
+        chosen = self.documents(images) if documents is None else self._prepared(documents)
+        batch = Batch(segments, chosen, english=self.method.tokenizer == PTB)
 
         measured: dict[str, Measured] = {}
         missing: dict[str, str] = {}
-        wanted = [key for key in REGISTRY if key in metrics]
         for key in wanted:
             try:
                 if key not in measured:
-                    measured |= REGISTRY[key][1](
-                        list(segments.values()), [self._tokens[image] for image in documents]
-                    )
+                    measured |= self.method.measure(key)(batch)
             except Unavailable as reason:
-                missing[key] = f"{METRIC_NAMES[key]} is missing: {reason}."
-        found = [key for key in wanted if key in measured]
+                missing[key] = f"{METRICS[key].name} is missing: {reason}."
+        measured = {key: measured[key] for key in wanted if key in measured}
 
-        leaked = {pair for pair, s in segments.items() if s.caption and s.caption in s.references}
-        warnings = _warnings(list(segments.values()), len(captions) - len(segments), len(leaked))
-        if "cider_d" in found and len(documents) < ENOUGH_DOCUMENTS:
-            warnings.append(
-                f"CIDEr-D weighs words by the references of only {len(documents)} images, "
-                "too few to compare with published scores."
-            )
+        rows = np.reshape([m.captions for m in measured.values()], (len(measured), len(pairs))).T
+        leaked = {
+            pair
+            for pair, s in zip(pairs, segments, strict=True)
+            if s.caption and s.caption in s.references
+        }
+        warnings = cautions(batch, self._texts, measured, len(captions) - len(pairs), len(leaked))
         return Scores(
-            signature=(
-                f"tok:ptb|refs:{self._digest}|docs:{len(documents)}-{_digest(documents)}"
-                f"|engine:captionjury|v:{VERSION}"
-            ),
-            corpus={key: measured[key].corpus for key in found},
+            signature=self.method.signature(self._digest, chosen.signature),
+            corpus={key: each.corpus for key, each in measured.items()},
             captions={
-                pair: {key: float(measured[key].captions[row]) for key in found}
-                for row, pair in enumerate(segments)
+                pair: dict(zip(measured, row, strict=True))
+                for pair, row in zip(pairs, rows.tolist(), strict=True)
             },
             missing=missing,
             leaked=leaked,
             warnings=[*missing.values(), *warnings],
+            measured=measured,
         )
+
+    def _tokens_of(self, images: Sequence[str]) -> list[list[Tokens]]:
+        new = [image for image in dict.fromkeys(images) if image not in self._tokens]
+        tokens = iter(self.method.tokenize_all([t for image in new for t in self._texts[image]]))
+        self._tokens |= {image: [next(tokens) for _ in self._texts[image]] for image in new}
+        return [self._tokens[image] for image in images]
+
+    def _prepared(self, images: Iterable[str]) -> Documents:
+        """The last documents are kept, so scoring again and again counts them only once."""
+        if images is not self._documents:
+            known = sorted(self._texts.keys() & set(images))
+            if known != self._documents.images:
+                self._documents = Documents(known, self._tokens_of)
+        return self._documents
 
     @cached_property
     def _digest(self) -> str:
-        return _digest(sorted(self._tokens.items()))
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
-
-
-def _warnings(segments: Sequence[Segment], unreferenced: int, leaked: int) -> list[str]:
-    counts = {
-        "Captions left unscored because their image has no reference": unreferenced,
-        "Captions that are empty or only punctuation, and score 0": sum(
-            not segment.caption for segment in segments
-        ),
-        LEAKED: leaked,
-    }
-    warnings = [f"{label}: {count:,}." for label, count in counts.items() if count]
-    words = fmean(len(segment.caption) for segment in segments)
-    reference_words = fmean(len(tokens) for segment in segments for tokens in segment.references)
-    if far_apart(words, reference_words):
-        warnings.append(
-            f"The captions average {words:.1f} words and the references {reference_words:.1f}. "
-            "The metrics, CIDEr-D above all, punish that gap whatever the captions say."
-        )
-    return warnings
+        return digest(sorted(self._given.items()))

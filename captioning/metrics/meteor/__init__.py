@@ -1,36 +1,33 @@
 """METEOR 1.5 for English (Denkowski and Lavie 2014), with its parameters for ranking."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from captioning.metrics.arrays import Floats, Integers, Texts, batches, spread, starts
+from captioning.metrics.arrays import Floats, Integers, Texts, batches, starts
 from captioning.metrics.meteor.lexicon import function_words
 from captioning.metrics.meteor.matching import Matcher
 from captioning.metrics.meteor.normalising import normalise
 from captioning.metrics.meteor.search import align
-from captioning.metrics.metric import Measured, Segment
+from captioning.metrics.metric import Batch, Measured
+from captioning.metrics.overlap import paired
 
 ALPHA, BETA, GAMMA, DELTA = 0.85, 0.2, 0.6, 0.75
 WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])  # exact, stem, synonym, paraphrase
 WORDS_A_BATCH = 2**15
 
 
-def meteor(segments: Sequence[Segment], documents: object) -> dict[str, Measured]:
-    rows = statistics(segments)
-    return {"meteor": Measured(scores(rows), float(scores(rows.sum(0))))}
+def meteor(batch: Batch) -> dict[str, Measured]:
+    segments = [(s.caption, s.references) for s in batch.segments]
+    if batch.english:  # it would cut most other scripts into single letters
+        segments = [(normalise(ours), list(map(normalise, theirs))) for ours, theirs in segments]
+    texts, segment, captions, references = paired(segments)
+    rows = _statistics(texts, captions, references)
+    best = np.lexsort((-formula(rows), segment))[starts(np.bincount(segment))]
+    return {"meteor": Measured.of(rows[best], formula)}
 
 
-def statistics(segments: Sequence[Segment]) -> Floats:
-    """Against each caption's best reference: the weight matched in the caption and its whole
-    weight, the same for the reference, the chunks, and the mean number of words matched."""
-    distinct = dict.fromkeys(text for s in segments for text in (s.caption, *s.references))
-    numbers: dict[tuple[str, ...], int] = {}
-    number = {text: numbers.setdefault(normalise(text), len(numbers)) for text in distinct}
-    captions, references = np.array(
-        [(number[s.caption], number[text]) for s in segments for text in s.references]
-    ).T
-    texts = Texts.of(list(numbers))
+def _statistics(texts: Texts, captions: Integers, references: Integers) -> Floats:
+    """For each pair: the weight matched in the caption and its whole weight, the same for the
+    reference, the chunks, and the mean number of words matched."""
     matcher, rows = Matcher(texts), np.empty((len(captions), 6))
     is_function = np.array([word in function_words() for word in texts.vocabulary], bool)
     weight_before = np.append(0, np.where(is_function, 1 - DELTA, DELTA)[texts.words].cumsum())
@@ -63,12 +60,11 @@ def statistics(segments: Sequence[Segment]) -> Floats:
         rows[order[batch]] = np.column_stack(
             [our_match, our_whole, their_match, their_whole, chunks, words / 2]
         )
-    sizes = np.array([len(s.references) for s in segments])
-    return rows[np.lexsort((-scores(rows), spread(sizes)[0]))[starts(sizes)]]
+    return rows
 
 
-def scores(statistics: Floats) -> Floats:
-    our_match, our_whole, their_match, their_whole, chunks, words = statistics.T
+def formula(statistics: Floats) -> Floats:
+    our_match, our_whole, their_match, their_whole, chunks, words = np.moveaxis(statistics, -1, 0)
     with np.errstate(invalid="ignore"):
         precision, recall = our_match / our_whole, their_match / their_whole
         mean = precision * recall / (ALPHA * precision + (1 - ALPHA) * recall)

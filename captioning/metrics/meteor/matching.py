@@ -69,7 +69,7 @@ class Matcher:
         self._maybe[self._their_bits[theirs] ^ self._our_bits[ours]] = True
 
     def matches(self, captions: Integers, references: Integers) -> Matches:
-        """For pairs of texts. A search breaks ties by the rows' order, which is the Java program's."""
+        """For pairs of texts. The search breaks ties by the rows' order: the Java program's."""
         pair, theirs, ours = self._candidates(captions, references)
         row, link = join(self._links, self._term[theirs] * self._terms + self._term[ours])
         pair, theirs, ours, kind = pair[row], theirs[row], ours[row], self._kind[link]
@@ -84,6 +84,7 @@ class Matcher:
                 (pair * (their_start.max(initial=0) + 1) + their_start) * (REVERSED + 1) + kind,
             )
         )
+        # Equal texts get exact matches alone, so that the search cannot lose its way.
         order = order[((kind == EXACT) | (captions != references)[pair])[order]]
         columns = pair, kind.clip(max=PARAPHRASE), their_start, their_length, our_start, our_length
         return Matches(*(column[order] for column in columns))

@@ -1,6 +1,7 @@
 """METEOR's second tokenization (its `-norm`), which splits hyphens and symbols from words."""
 
 import re
+from functools import lru_cache
 
 from captioning.metrics.arrays import Tokens
 from captioning.metrics.meteor.lexicon import abbreviations
@@ -31,6 +32,7 @@ PLAIN = re.compile("[a-z0-9 ]*")
 HAS_LETTER = re.compile(f"[{LETTER}]")
 
 
+@lru_cache(2**15)
 def normalise(tokens: Tokens) -> Tokens:
     text = f" {' '.join(tokens)} "
     if PLAIN.fullmatch(text):

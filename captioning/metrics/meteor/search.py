@@ -17,7 +17,7 @@ NOWHERE = -1
 
 
 def align(matches: Matches, captions: Integers, references: Integers) -> tuple[Integers, Integers]:
-    """The chosen rows, and each pair's chunks. Takes the texts' lengths, longest reference first."""
+    """The chosen rows and each pair's chunks, from the texts' lengths, longest reference first."""
     m, pairs = matches, len(references)
     # A slot is a place in a reference; one more after its end closes the last chunk.
     first_slot = starts(references + 1)

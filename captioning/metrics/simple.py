@@ -1,0 +1,60 @@
+"""`score`, for a notebook or a training script."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from captioning.metrics.errors import MetricError
+from captioning.metrics.method import NATIVE, PTB, Method
+from captioning.metrics.registry import METRIC_NAMES
+from captioning.metrics.scoring import References, Scores
+
+# Texts by image, or COCO's rows of `image_id` and `caption`.
+ByImage = Mapping[Any, str | Sequence[str]] | Iterable[Mapping[str, Any]]
+COCO_FILE = re.compile(r"(?:COCO_[a-z]+\d{4}_)?(\d{12})\.jpg")
+
+
+def score(
+    captions: ByImage,
+    references: ByImage,
+    metrics: Collection[str] = tuple(METRIC_NAMES),
+    *,
+    tokenizer: str = PTB,
+    engine: str = NATIVE,
+    first_sentence: bool = False,
+) -> Scores:
+    """Score one caption an image. The result names images as the references do."""
+    method, known = Method(tokenizer, engine, first_sentence), _texts(references)
+    names = {_number(name): name for name in known}
+    found: dict[str, list[str]] = {}
+    for image, texts in _texts(captions).items():
+        name = image if image in known else names.get(_number(image), image)
+        found.setdefault(name, []).extend(texts)
+    if unknown := [image for image in found if image not in known]:
+        more = f" and {len(unknown) - 10:,} more" * (len(unknown) > 10)
+        raise MetricError(f"These images have no references: {', '.join(unknown[:10])}{more}.")
+    for image, texts in found.items():
+        if len(texts) != 1:
+            raise MetricError(f"Image {image} has {len(texts)} captions, and must have one.")
+    return References(known, method).score(((i, text) for i, (text,) in found.items()), metrics)
+
+
+def _texts(given: ByImage) -> dict[str, list[str]]:
+    rows = given.items() if isinstance(given, Mapping) else map(_row, given)
+    found: dict[str, list[str]] = {}
+    for image, value in rows:
+        texts = value if isinstance(value, list | tuple) else [value]
+        if not all(isinstance(text, str) for text in texts):
+            raise MetricError(f"Image {image} has {value!r} where text is expected.")
+        found.setdefault(str(image), []).extend(texts)
+    return found
+
+
+def _row(row: Mapping[str, Any]) -> tuple[Any, Any]:
+    if not isinstance(row, Mapping) or not {"image_id", "caption"} <= row.keys():
+        raise MetricError("Give a mapping from image to text, or rows of `image_id` and `caption`.")
+    return row["image_id"], row["caption"]
+
+
+def _number(image: str) -> str:
+    return str(int(match[1])) if (match := COCO_FILE.fullmatch(image)) else image

@@ -1,0 +1,34 @@
+"""SPICE (Anderson et al. 2016), by the Java program that pycocoevalcap carries."""
+
+import json
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from captioning.metrics.errors import Unavailable
+from captioning.metrics.files import cache_folder, packaged
+from captioning.metrics.java import java
+from captioning.metrics.metric import Batch, Measured
+
+MODELS = ("lib/stanford-corenlp-3.6.0.jar", "lib/stanford-corenlp-3.6.0-models.jar")
+
+
+def spice(batch: Batch) -> dict[str, Measured]:
+    program = packaged("spice")
+    if not all((program / name).exists() for name in MODELS):
+        raise Unavailable(
+            "it needs Java and Stanford CoreNLP's models. To download the models, run "
+            f"`{sys.executable} -m pycocoevalcap.spice.get_stanford_models`"
+        )
+    items = [
+        {"image_id": row, "test": caption, "refs": references}
+        for row, (caption, references) in enumerate(batch.joined())
+    ]
+    with TemporaryDirectory(dir=cache_folder()) as folder:
+        given, found = Path(folder, "in.json"), Path(folder, "out.json")
+        size = given.write_text(json.dumps(items))
+        arguments = ["-Xmx8G", "-jar", "spice-1.0.jar", str(given), "-out", str(found), "-silent"]
+        java(arguments, program, size=size)
+        results = {int(item["image_id"]): item for item in json.loads(found.read_bytes())}
+    scores = [results[row]["scores"]["All"]["f"] or 0 for row in range(len(items))]
+    return {"spice": Measured.averaged(scores)}
