@@ -1,7 +1,6 @@
 """A study's report: cached until its ratings change, and made by a job when that takes long."""
 
 import hashlib
-import shutil
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import cache as remember
@@ -84,8 +83,7 @@ def study_pictures(study: Study) -> Pictures:
 
 
 def _key(study: Study, part: object) -> str:
-    """Installing Java brings METEOR, so it changes the key as new code does."""
-    parts = _program(), bool(shutil.which("java")), part
+    parts = _program(), part
     return f"study-{study.pk}-{hashlib.sha256(repr(parts).encode()).hexdigest()}"
 
 

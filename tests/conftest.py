@@ -37,7 +37,7 @@ def shared():
 @pytest.fixture(scope="session")
 def java():
     if not shutil.which("java"):
-        pytest.skip("METEOR and pycocoevalcap's tokenizer need Java")
+        pytest.skip("pycocoevalcap, the oracle, needs Java")
 
 
 @pytest.fixture

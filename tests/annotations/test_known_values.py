@@ -19,7 +19,7 @@ KNOWN = {
 }
 
 
-def test_correlate_gives_the_known_values(installation, shared, java):
+def test_correlate_gives_the_known_values(installation, shared):
     ratings, references = (
         shared / "flickr8k" / n for n in ("ExpertAnnotations.txt", "Flickr8k.token.txt")
     )
