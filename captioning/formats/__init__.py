@@ -2,9 +2,10 @@
 
 from captioning.formats.datasets import read_dataset
 from captioning.formats.errors import InputError
-from captioning.formats.ratings import Reading, read_ratings
+from captioning.formats.ratings import read_ratings
+from captioning.formats.reading import Reading
 from captioning.formats.records import ImageRecord, RatingRecord
-from captioning.formats.results import read_results
+from captioning.formats.results import read_results, read_systems
 
 __all__ = [
     "ImageRecord",
@@ -14,4 +15,5 @@ __all__ = [
     "read_dataset",
     "read_ratings",
     "read_results",
+    "read_systems",
 ]

@@ -1,65 +1,162 @@
-"""A dataset from the files that hold it."""
+"""A dataset from the file, folder or zip that holds it."""
 
-from collections import defaultdict
+import posixpath
+import re
+from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
+from dataclasses import replace
+from pathlib import Path
 
-from captioning.formats import coco, flickr8k
-from captioning.formats.errors import InputError, listing
-from captioning.formats.pictures import find_pictures, visible_files
+from captioning.formats import coco, flickr, karpathy, paragraphs, reference_tables, regions
+from captioning.formats.documents import Document
+from captioning.formats.errors import InputError, Question, counted, listing
+from captioning.formats.files import File, Files, is_picture, is_zip, list_files, walk
+from captioning.formats.identifiers import Named
+from captioning.formats.locating import locate
+from captioning.formats.reading import USUAL, Reading, Recognised
 from captioning.formats.records import ImageRecord
-from captioning.formats.text import read_text
+from captioning.formats.splits import split_in
+from captioning.formats.text import as_id, as_reference, numbered_lines, read_text
 
-FORMATS = [coco, flickr8k]  # each has recognises(text) and read(text, path)
-
-
-def read_dataset(path: Path) -> list[ImageRecord]:
-    """Read a file of references, or a folder that holds exactly one."""
-    if path.is_dir():
-        path = _references_file(path)
-    text = read_text(path)
-    for module in FORMATS:
-        if module.recognises(text):
-            if not (images := module.read(text, path)):
-                raise InputError(f"{path.name}: it lists no images")
-            return images
-    cause = "neither COCO caption JSON nor a Flickr8k token file" if text.strip() else "it is empty"
-    raise InputError(f"{path.name}: {cause}")
+FORMATS = [coco, karpathy, paragraphs, regions, flickr]  # NAME, recognises() and read()
+TEXT_FILES = (".json", ".jsonl", ".txt", ".token", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
+NOT_REFERENCES = re.compile(r"readme|licen[cs]e|\.lemma\.", re.IGNORECASE)
+METADATA = ("metadata.jsonl", "metadata.csv")
+NO_FILE = "none"
 
 
-def locate_pictures(images: Iterable[ImageRecord], folder: Path) -> dict[str, Path]:
-    """The file of each image that has one. Only files found below the folder are candidates."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
-    by_name = defaultdict(list)
-    for path in find_pictures(folder):
-        by_name[path.name.casefold()].append(path)
-    located = {}
-    for image in images:
-        name = PurePosixPath(image.name.replace("\\", "/"))
-        paths = by_name[name.name.casefold()]
-        paths = [path for path in paths if path.parts[-len(name.parts) :] == name.parts] or paths
-        if len(paths) > 1:
-            found = listing(path.relative_to(folder) for path in paths)
-            raise InputError(
-                f"{image.name} could be any of {found}. Name the folder that is meant."
-            )
-        if paths:
-            located[image.name] = paths[0]
-    return located
+def read_dataset(
+    path: Path, reading: Reading = USUAL, recognised: Recognised | None = None
+) -> list[ImageRecord]:
+    recognised = recognised or Recognised()
+    if _holds_files(path):
+        images = _read_files(list_files(path), reading, recognised)
+    else:
+        images = _read_file(path, reading, recognised)
+    for what, keys in (("name", [i.name for i in images]), ("ID", [i.source_id for i in images])):
+        if twice := [key for key, count in Counter(keys).items() if key and count > 1]:
+            raise InputError(f"{path.name}: two images have the {what} {listing(twice)}")
+    return images
 
 
-def _references_file(folder: Path) -> Path:
-    found = [
+def locate_pictures(images: Iterable[Named], path: Path) -> Files:
+    """The file of each image that has one: in a folder or a zip, or beside a file."""
+    if not path.exists():
+        raise InputError(f"{path}: no such folder")
+    return locate(images, list_files(path) if _holds_files(path) else {**walk(path.parent)})
+
+
+def _holds_files(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip" or is_zip(path)
+
+
+def _read_file(file: File, reading: Reading, recognised: Recognised) -> list[ImageRecord]:
+    document = Document(file)
+    if module := next((each for each in FORMATS if each.recognises(document)), None):
+        recognised.formats.append(f"{file.name}: {module.NAME}.")
+        images = module.read(document)
+    else:
+        images = reference_tables.read(document, reading, recognised)
+    if not images:
+        raise InputError(f"{file.name}: it lists no images")
+    return images
+
+
+def _read_files(files: Files, reading: Reading, recognised: Recognised) -> list[ImageRecord]:
+    pictures = [path for path in files if is_picture(path)]
+    texts = {path[:-4].lower(): path for path in files if path.lower().endswith(".txt")}
+    beside = {
+        path: text
+        for path in pictures
+        if (text := texts.get(path.lower()) or texts.get(path.lower().rpartition(".")[0]))
+    }
+    others = files.keys() - beside.values()
+    candidates = [
         path
-        for path in visible_files(folder)
-        if path.name.lower().endswith((".json", "token.txt")) and ".lemma." not in path.name
+        for path in files
+        if path in others
+        and path.lower().endswith(TEXT_FILES)
+        and not NOT_REFERENCES.search(posixpath.basename(path))
     ]
-    if not found:
-        raise InputError(
-            "No COCO caption JSON or Flickr8k token file (…token.txt) is among the files."
+    metadata = [path for path in candidates if posixpath.basename(path).lower() in METADATA]
+    if reading.files:
+        chosen = [_named(name, files) for name in reading.files if name != NO_FILE]
+    else:
+        chosen = metadata or _recognise(candidates, files, reading, ask=not beside)
+    if chosen:
+        return _combine(chosen, files, reading, recognised)
+    if not pictures:
+        raise InputError("No image and no file of references is among the files.")
+    recognised.formats.append(f"Images, with {counted(len(beside), 'text file')} beside them.")
+    return [
+        ImageRecord(
+            as_id(name, name),
+            split=split_in(posixpath.dirname(name)),
+            references=_lines(files[beside[path]]) if path in beside else [],
         )
-    if len(found) > 1:
-        names = listing(path.relative_to(folder) for path in found)
-        raise InputError(f"Several files could hold the references: {names}. Give just one.")
+        for path, name in _below_common_folder(pictures).items()
+    ]
+
+
+def _lines(file: File) -> list[str]:
+    lines = numbered_lines(read_text(file))
+    return [as_reference(line, f"{file.name}, line {number}") for number, line in lines]
+
+
+def _named(name: str, files: Files) -> str:
+    found = [name] if name in files else [path for path in files if path.endswith(f"/{name}")]
+    if len(found) != 1:
+        raise InputError(f"{counted(len(found), 'file')} in the folder are called {name}.")
     return found[0]
+
+
+def _recognise(candidates: list[str], files: Files, reading: Reading, ask: bool) -> list[str]:
+    """The one file that holds references. A format with a name goes before a plain table."""
+    if len(candidates) == 1 and ask and not candidates[0].lower().endswith(".txt"):
+        return candidates
+    ranks = {path: _rank(files[path], reading) for path in candidates}
+    best = max((rank for rank, _ in ranks.values()), default=0)
+    found = [path for path, (rank, _) in ranks.items() if rank == best]
+    if best and len(found) > 1:
+        raise Question("Several files hold references. Which are meant?", "files", found)
+    if found and not best and ask:
+        causes = listing((cause for _, cause in ranks.values()), 3)
+        raise Question(f"No references were recognised ({causes}).", "files", [NO_FILE, *found])
+    return found if best else []
+
+
+def _rank(file: File, reading: Reading) -> tuple[int, str]:
+    """How surely a file holds references and, if it does not, why."""
+    try:
+        document = Document(file)
+        if module := next((each for each in FORMATS if each.recognises(document)), None):
+            # COCO's objects and key points have the layout of its captions.
+            return 2 * (
+                module is not coco or '"caption' in document.text
+            ), f"{file.name}: no captions"
+        images = reference_tables.read(document, reading, Recognised())
+    except InputError as error:
+        return 0, error.text if isinstance(error, Question) else str(error)
+    return any(image.references for image in images), f"{file.name}: no captions"
+
+
+def _combine(
+    paths: list[str], files: Files, reading: Reading, recognised: Recognised
+) -> list[ImageRecord]:
+    """Several files are the splits of one dataset."""
+    if len(paths) == 1:
+        return _read_file(files[paths[0]], reading, recognised)
+    images = []
+    for path, below in _below_common_folder(paths).items():
+        # A Hugging Face folder names its images from where its metadata lies.
+        folder = posixpath.dirname(below) if posixpath.basename(path).lower() in METADATA else ""
+        images += [
+            replace(i, name=posixpath.join(folder, i.name), split=i.split or split_in(below))
+            for i in _read_file(files[path], reading, recognised)
+        ]
+    return images
+
+
+def _below_common_folder(paths: list[str]) -> dict[str, str]:
+    common = posixpath.commonprefix(paths).rfind("/") + 1
+    return {path: path[common:] for path in paths}

@@ -1,10 +1,19 @@
 """The one error that bad input raises, and the wording its messages share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 
 class InputError(ValueError):
     """The user can mend this: the message names the file, the place and the cause."""
+
+
+class Question(InputError):
+    """A file that can be read in several ways. A page offers the choices; a command, the flag."""
+
+    def __init__(self, text: str, option: str, choices: Sequence[str]) -> None:
+        flag = f"--{option.replace('_', '-')}"
+        super().__init__(f"{text} Pass {flag}, choosing from: {listing(choices, 12)}.")
+        self.text, self.option, self.choices = text, option, list(choices)
 
 
 def listing(names: Iterable[object], most: int = 5) -> str:
@@ -26,3 +35,7 @@ def by_system(warnings: Mapping[str, Iterable[str]]) -> list[str]:
         else f"{', '.join(filter(None, names)) or 'No system'}: {text}"
         for text, names in systems.items()
     ]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
 from typing import Protocol
 
 from captioning.formats.errors import InputError, listing
-from captioning.formats.pictures import SUFFIXES
+from captioning.formats.files import is_picture
+
+NUMBERED = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)(?:\.0)?")
 
 
 class Named(Protocol):
@@ -23,13 +24,13 @@ class ImageIndex:
         self._levels: list[dict[str, set[str]]] = [defaultdict(set) for _ in range(4)]
         for image in images:
             source_id = image.source_id or image.name
-            keys = source_id, image.name, _stem(image.name), _stem(source_id)
+            keys = source_id, image.name, stem(image.name), stem(source_id)
             for level, key in zip(self._levels, keys, strict=True):
                 level[key].add(image.name)
 
     def find(self, identifier: str, place: str) -> str | None:
         """The image's name, if any image matches."""
-        keys = identifier, identifier, _stem(identifier), _stem(identifier)
+        keys = identifier, identifier, (loose := stem(identifier)), loose
         for level, key in zip(self._levels, keys, strict=True):
             if names := level.get(key):
                 if len(names) > 1:
@@ -39,14 +40,21 @@ class ImageIndex:
                 return next(iter(names))
         return None
 
+    def find_image(self, image: Named, place: str) -> str | None:
+        """For another file's record of an image. Its ID may be of another numbering."""
+        if image.name in self._levels[1] and (image.source_id or is_picture(image.name)):
+            return image.name
+        return self.find(image.name, place)
 
-def unmatched_warnings(path: Path, unmatched: Sequence[str], total: int, skip: bool) -> list[str]:
+    def knows(self, identifier: str) -> bool:
+        return any(stem(identifier) in level for level in self._levels[2:])
+
+
+def unmatched_warnings(name: str, unmatched: Sequence[str], total: int, skip: bool) -> list[str]:
     """IDs that match no image stop the reading, unless the user chose to skip them."""
     if not unmatched:
         return []
-    problem = (
-        f"{path.name}: {len(unmatched):,} of {total:,} IDs match no image ({listing(unmatched)})."
-    )
+    problem = f"{name}: {len(unmatched):,} of {total:,} IDs match no image ({listing(unmatched)})."
     if len(unmatched) == total:
         raise InputError(problem)
     if not skip:
@@ -54,8 +62,7 @@ def unmatched_warnings(path: Path, unmatched: Sequence[str], total: int, skip: b
     return [f"{problem} They are left out."]
 
 
-def _stem(identifier: str) -> str:
-    path = PurePosixPath(identifier.replace("\\", "/").casefold())
-    stem = path.stem if path.suffix in SUFFIXES else path.name
-    number = re.fullmatch(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)(?:\.0)?", stem)
-    return number[1] if number else stem
+def stem(identifier: str) -> str:
+    name = identifier.replace("\\", "/").rpartition("/")[2].casefold()
+    name = name.rpartition(".")[0] if is_picture(name) else name
+    return number[1] if (number := NUMBERED.fullmatch(name)) else name

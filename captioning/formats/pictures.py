@@ -1,44 +1,58 @@
 """Image files, decoded one way for the model and the annotator alike."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PIL import Image, ImageOps
 
 from captioning.formats.errors import InputError
-from captioning.formats.text import read_bytes
+from captioning.formats.files import is_picture, read_bytes, walk
+from captioning.formats.limits import PIXELS
 
-SUFFIXES = {".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".tif", ".tiff"}
 DECODERS = ["JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF"]
 SERVED_SIDE, THUMBNAIL_SIDE = 1600, 320
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """Every file below a folder, less hidden ones and the litter that macOS leaves."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-    )
+    return list(walk(folder).values())
 
 
 def find_pictures(folder: Path) -> list[Path]:
-    return [path for path in visible_files(folder) if path.suffix.lower() in SUFFIXES]
+    return [path for path in visible_files(folder) if is_picture(path.name)]
 
 
 def read_picture(path: Path) -> Image.Image:
     return decode_picture(read_bytes(path), str(path))
 
 
-def decode_picture(data: bytes, name: str) -> Image.Image:
-    """The first frame, upright, as 8-bit RGB on white, with no metadata."""
+@contextmanager
+def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
     try:
-        picture = ImageOps.exif_transpose(Image.open(io.BytesIO(data), formats=DECODERS))
+        picture = Image.open(io.BytesIO(data), formats=DECODERS)
+        if picture.width * picture.height > PIXELS:
+            raise Image.DecompressionBombError
+        yield picture
     except Image.UnidentifiedImageError:
         raise InputError(f"{name}: not a JPEG, PNG, GIF, WebP, BMP or TIFF image") from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError:
+        raise InputError(f"{name}: more than {PIXELS // 10**6} megapixels") from None
+    except Exception as error:  # damaged data raises almost anything in Pillow
         raise InputError(f"{name}: the image cannot be read ({error})") from error
+
+
+def check_picture(data: bytes, name: str) -> None:
+    """Read all of it, but a JPEG at an eighth of its size, which is quicker."""
+    with _opened(data, name) as picture:
+        picture.draft(None, (1, 1))
+        ImageOps.exif_transpose(picture)
+
+
+def decode_picture(data: bytes, name: str) -> Image.Image:
+    """The first frame, upright, as 8-bit RGB on white, with no metadata."""
+    with _opened(data, name) as opened:
+        picture = ImageOps.exif_transpose(opened)
     if picture.mode.startswith("I"):  # convert() would clip 16-bit grey to white
         picture = picture.convert("I").point(lambda value: value / 257)
     picture = picture.convert("RGBA")

@@ -1,126 +1,160 @@
-"""Ratings collected elsewhere: a table with a row for each, or Flickr8k's judgments."""
+"""Ratings collected elsewhere: a long or a wide table, or Flickr8k's judgments."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from captioning.formats import judgments
+from captioning.formats.columns import Columns
+from captioning.formats.documents import Document
 from captioning.formats.errors import InputError
 from captioning.formats.identifiers import ImageIndex, unmatched_warnings
+from captioning.formats.names import EXPORTED
+from captioning.formats.reading import USUAL, Reading, Recognised
 from captioning.formats.records import ImageRecord, RatingRecord
-from captioning.formats.tables import NO_VALUE, NUMBER, TableRow, read_table
-from captioning.formats.text import read_text
+from captioning.formats.rows import NO_VALUE, NUMBER, Row
+from captioning.formats.tables import read_table
+from captioning.formats.text import clean, json_values
+from captioning.formats.wide import rating_columns
 
 ANCHORS = ("low", "medium", "high")
 UNNAMED_CRITERION = "rating"
-IMAGE_COLUMNS = ["image", "image_id", "file_name", "filename"]
-COLUMNS = {
-    "image": IMAGE_COLUMNS,
-    "caption": ["caption", "candidate", "hypothesis", "prediction"],
-    "rating": ["rating", "score", "judgment"],
-    "criterion": ["criterion", "aspect", "dimension"],
-    "system": ["system", "model"],
-    "rater": ["rater", "annotator", "rater_id", "annotator_id", "worker_id"],
-    **{name: [name] for name in ("rating_id", "item", "seconds", "scale", "check")},
-}
+OPTIONAL = ("criterion", "system", "rater", *EXPORTED)
+LABELS = ("criterion", "system", "rater", "rating_id", "item", "contest")
+COLUMNS = ("image", "caption", "rating", *OPTIONAL)
 CHECKS = {"": None, "passed": True, "failed": False}
 
 
-@dataclass(frozen=True)
-class Reading:
-    """What a table cannot say for itself."""
-
-    order: Sequence[str] = ()  # of ratings that are words, worst first
-    own_metrics: Sequence[str] = ()  # columns
-    lower_is_better: Sequence[str] = ()  # more such columns
-    skip_unmatched: bool = False
-
-    @classmethod
-    def from_choices(cls, choices: Mapping[str, Any]) -> Self:
-        """From a form's or a command's values."""
-        return cls(**{key: choices[key] for key in vars(cls()) if key in choices})
-
-    @property
-    def metric_columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.own_metrics, *self.lower_is_better]))
-
-
 def read_ratings(
-    path: Path, images: Sequence[ImageRecord], reading: Reading = Reading()
+    path: Path,
+    images: Sequence[ImageRecord],
+    reading: Reading = USUAL,
+    recognised: Recognised | None = None,
 ) -> tuple[list[RatingRecord], list[str]]:
     """The rows, each matched to one of the images, and any warnings."""
-    text = read_text(path)
-    if judgments.recognises(text) and not reading.metric_columns:
-        records = list(judgments.read(text, path, images))
+    document, index, recognised = Document(path), ImageIndex(images), recognised or Recognised()
+    if judgments.recognises(document.text) and not reading.metric_columns:
+        recognised.formats.append(f"{path.name}: Flickr8k's judgments.")
+        records = list(judgments.read(document.text, path, images))
     else:
-        records = list(_read_table(text, path, reading))
+        table = read_table(document, reading, index.knows)
+        records = (
+            list(_read_table(Columns(table, reading, recognised), index)) if table.rows else []
+        )
     if all(record.rating is None for record in records):
         raise InputError(f"{path.name}: it holds no rating")
 
-    index = ImageIndex(images)
     names = {key: index.find(key, path.name) for key in dict.fromkeys(r.image for r in records)}
     unmatched = [key for key, name in names.items() if name is None]
-    warnings = unmatched_warnings(path, unmatched, len(names), reading.skip_unmatched)
+    warnings = unmatched_warnings(path.name, unmatched, len(names), reading.skip_unmatched)
     records = [replace(record, image=name) for record in records if (name := names[record.image])]
     _check_consistent(records, path)
     return records, warnings
 
 
-def _read_table(text: str, path: Path, reading: Reading) -> Iterator[RatingRecord]:
-    own = {f"metric {name}": [name] for name in reading.metric_columns}
-    columns = {
-        name: [alias for alias in aliases if alias == name or alias not in reading.metric_columns]
-        for name, aliases in COLUMNS.items()
-    }
-    words = {word.casefold(): float(n) for n, word in enumerate(reading.order or ANCHORS, start=1)}
-    points = cache(lambda scale: tuple(sorted(map(float, scale.split()))))
+def _read_table(columns: Columns, index: ImageIndex) -> Iterator[RatingRecord]:
+    order = columns.reading.order or ANCHORS
+    words = {word.casefold(): float(n) for n, word in enumerate(order, start=1)}
+    image, caption = columns.image(index), columns.one("caption", required=True)
+    at, own = {role: columns.one(role) for role in OPTIONAL}, columns.own_metrics()
+    ratings = rating_columns(columns, words)
     spelt: dict[str, bool] = {}  # by criterion: whether its ratings are words
-    for row in read_table(text, path, columns | own, ["image", "caption", "rating", *own]):
-        rating, is_word = _rating(row, words)
-        if rating is not None and spelt.setdefault(row["criterion"], is_word) != is_word:
-            raise InputError(f"{row.place}: some ratings are words and some are numbers")
-        try:
-            scale = points(row["scale"]) or (tuple(words.values()) if is_word else ())
-            passed = CHECKS[row["check"].lower()]
-        except (ValueError, KeyError):
-            expected = 'a scale such as "1 2 3", and a check that is passed, failed or empty'
-            raise InputError(f"{row.place}: expected {expected}") from None
-        if not row["image"]:
-            raise InputError(f"{row.place}: the image is empty")
-        if rating is not None and "criterion" in row.cells and not row["criterion"]:
-            raise InputError(f"{row.place}: the criterion is empty")
-        if rating is not None and scale and not scale[0] <= rating <= scale[-1]:
-            raise InputError(f"{row.place}: the rating {rating:g} is off the scale")
-        if (seconds := row.number("seconds")) is not None and seconds < 0:
-            raise InputError(f"{row.place}: the seconds are negative")
-        scores = {names[0]: row.number(column) for column, names in own.items()}
-        yield RatingRecord(
-            **{
-                key: row[key]
-                for key in ("image", "caption", "system", "rater", "rating_id", "item")
-            },
-            criterion=row["criterion"] or ("" if rating is None else UNNAMED_CRITERION),
-            rating=rating,
-            seconds=seconds,
-            scale=scale,
-            check_passed=passed,
-            own_scores={name: score for name, score in scores.items() if score is not None},
-        )
+    for row in columns.table.rows:
+        common = _common(row, image, caption, at, own)
+        given = [(column, *_rating(row, column.name, words)) for column in ratings]
+        if all(rating is None for _, rating, _ in given):
+            yield common
+        for column, rating, is_word in given:
+            if rating is None:
+                continue
+            if at["criterion"] and not common.criterion:
+                raise InputError(f"{row.place}: the criterion is empty")
+            criterion = common.criterion or column.criterion or UNNAMED_CRITERION
+            if spelt.setdefault(criterion, is_word) != is_word:
+                raise InputError(f"{row.place}: some ratings are words and some are numbers")
+            scale = common.scale or (tuple(words.values()) if is_word else ())
+            if scale and not scale[0] <= rating <= scale[-1]:
+                raise InputError(f"{row.place}: the rating {rating:g} is off the scale")
+            if common.contest and (common.contest_side not in ("A", "B") or rating not in (0, 1)):
+                raise InputError(f"{row.place}: in a contest the side is A or B, the rating 0 or 1")
+            wide_id = common.rating_id and len(ratings) > 1
+            yield replace(
+                common,
+                criterion=criterion,
+                rating=rating,
+                rater=common.rater or column.rater,
+                rating_id=f"{common.rating_id} {column.name}" if wide_id else common.rating_id,
+                scale=scale,
+            )
 
 
-def _rating(row: TableRow, words: dict[str, float]) -> tuple[float | None, bool]:
-    text = row["rating"].casefold()
+def _common(
+    row: Row, image: str, caption: str, at: dict[str, str], own: dict[str, str]
+) -> RatingRecord:
+    """What a row says apart from its ratings."""
+    scale, check = row[at["scale"]], row[at["check"]].lower()
+    if (points := _points(scale)) is None or check not in CHECKS:
+        expected = 'a scale such as "1 2 3", and a check that is passed, failed or empty'
+        raise InputError(f"{row.place}: expected {expected}")
+    if (seconds := row.number(at["seconds"])) is not None and seconds < 0:
+        raise InputError(f"{row.place}: the seconds are negative")
+    scores = {name: row.number(column) for name, column in own.items()}
+    labels: dict[str, Any] = {role: row.label(at[role]) for role in LABELS}
+    return RatingRecord(
+        row.image(image),
+        row.caption(caption),
+        **labels,
+        contest_side=row[at["contest_side"]].upper(),
+        error_spans=_error_spans(row, at["error_spans"]),
+        seconds=seconds,
+        scale=points,
+        check_passed=CHECKS[check],
+        own_scores={name: score for name, score in scores.items() if score is not None},
+    )
+
+
+def _error_spans(row: Row, column: str) -> tuple[tuple[int, int, str, str], ...] | None:
+    marked = row.cells.get(column)
+    if not isinstance(marked, list):
+        if not row[column]:
+            return None
+        with suppress(InputError, ValueError):
+            [(_, marked)] = json_values(row[column], row.place)
+    spans = []
+    for span in marked if isinstance(marked, list) else [None]:
+        match span:
+            case [int(first), int(last), str(kind), str(words)] if 0 <= first <= last < 10**6:
+                spans.append((first, last, clean(kind), clean(words)))
+            case _:
+                example = '[[2, 3, "wrong object", "red ball"]]'
+                raise InputError(f"{row.place}: expected error spans such as {example}")
+    return tuple(spans)
+
+
+@lru_cache
+def _points(scale: str) -> tuple[float, ...] | None:
+    try:
+        points = tuple(sorted(map(float, scale.split())))
+    except ValueError:
+        return None
+    return points if all(map(math.isfinite, points)) else None
+
+
+def _rating(row: Row, column: str, words: dict[str, float]) -> tuple[float | None, bool]:
+    text = row[column].casefold()
     if text in words:
         return words[text], True
     if text not in NO_VALUE and not NUMBER.fullmatch(text) and any(map(str.isalpha, text)):
         raise InputError(
-            f"{row.place}: the rating {row['rating']!r} is not a number or one of "
+            f"{row.place}: the rating {row[column][:40]!r} is not a number or one of "
             f"{', '.join(words)}. Give the order of the words, worst first, as in "
             "--order bad,fair,good."
         )
-    return row.number("rating"), False
+    return row.number(column), False
 
 
 def _check_consistent(records: Sequence[RatingRecord], path: Path) -> None:

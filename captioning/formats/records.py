@@ -27,4 +27,8 @@ class RatingRecord:
     seconds: float | None = None
     scale: tuple[float, ...] = ()
     check_passed: bool | None = None  # set on an attention check, which never enters results
+    contest: str = ""  # rows that share one were compared in a pair; 1 was chosen, 0 was not
+    contest_side: str = ""  # A or B
+    # Marked errors: first word, last word (from 0), kind and words. None if none were asked for.
+    error_spans: tuple[tuple[int, int, str, str], ...] | None = None
     own_scores: dict[str, float] = field(default_factory=dict)

@@ -1,12 +1,18 @@
-"""A system's captions, in COCO's results format."""
+"""Systems' captions: one system in a file, a column for each, or a column that names them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from captioning.formats.errors import InputError
+from captioning.formats.coco import json_id, stream_list
+from captioning.formats.columns import Columns, are_texts
+from captioning.formats.documents import Document
+from captioning.formats.errors import InputError, Question, listing
 from captioning.formats.identifiers import ImageIndex, Named, unmatched_warnings
-from captioning.formats.text import id_field, parse_json, read_text, text_field
+from captioning.formats.names import NAMES, called, roles
+from captioning.formats.reading import USUAL, Reading, Recognised
+from captioning.formats.tables import read_table
 
 
 @dataclass(frozen=True)
@@ -15,25 +21,77 @@ class Results:
     warnings: list[str]
 
 
-def read_results(path: Path, images: Iterable[Named], skip_unmatched: bool = False) -> Results:
-    """Match each caption to one of the images."""
-    entries = parse_json(read_text(path), path)
-    if not isinstance(entries, list) or not entries:
-        example = '[{"image_id": 42, "caption": "A dog runs."}]'
-        raise InputError(f"{path.name}: expected a list of captions, such as {example}")
+def read_systems(
+    path: Path,
+    images: Iterable[Named],
+    reading: Reading = USUAL,
+    recognised: Recognised | None = None,
+) -> tuple[dict[str, dict[str, str]], list[str]]:
+    """Captions by system and then by image, and any warnings. A lone system may be called ""."""
     index = ImageIndex(images)
-    captions: dict[str, str] = {}
-    unmatched = []
-    for number, entry in enumerate(entries, start=1):
-        place = f"{path.name}, entry {number}"
-        identifier, caption = (
-            id_field(entry, "image_id", place),
-            text_field(entry, "caption", place),
+    table = read_table(Document(path), reading, index.knows)
+    if not table.rows:
+        raise InputError(f"{table.name}: it holds no caption")
+    columns = Columns(table, reading, recognised)
+    image, system = columns.image(index), columns.one("system")
+    texts = columns.take("caption", _caption_columns(columns))
+
+    systems: dict[str, dict[str, str]] = {}
+    names: dict[str, str | None] = {}
+    for row in table.rows:
+        identifier = row.image(image)
+        if system and not row[system]:
+            raise InputError(f"{row.place}: the system is empty")
+        names[identifier] = name = index.find(identifier, row.place)
+        for column in texts if name else []:
+            label = " ".join(filter(None, [row.label(system), column * (len(texts) > 1)]))
+            captions, found = systems.setdefault(label, {}), row.captions(column) or [""]
+            if name in captions or len(found) > 1:
+                raise InputError(
+                    f"{row.place}: a second caption for image {identifier}; a system has one"
+                )
+            captions[str(name)] = found[0]
+    unmatched = [identifier for identifier, name in names.items() if name is None]
+    warnings = unmatched_warnings(table.name, unmatched, len(names), reading.skip_unmatched)
+    if not reading.caption_columns and (unread := _other_texts(columns)):
+        warnings.append(
+            f"{table.name}: the captions are taken from {texts[0]}, and not from {listing(unread)} "
+            "(--caption-columns)."
         )
-        if (name := index.find(identifier, place)) is None:
-            unmatched.append(identifier)
-        elif name in captions:
-            raise InputError(f"{place}: a second caption for image {identifier}; a system has one")
-        else:
-            captions[name] = caption
-    return Results(captions, unmatched_warnings(path, unmatched, len(entries), skip_unmatched))
+    return systems, warnings
+
+
+def _caption_columns(columns: Columns) -> list[str]:
+    if chosen := columns.chosen("caption"):
+        return chosen
+    usual = columns.usual("caption")
+    if len(usual) > 1 or not (found := usual or _other_texts(columns)):
+        raise columns.ask("caption", usual)
+    return found
+
+
+def _other_texts(columns: Columns) -> list[str]:
+    texts = columns.rest(are_texts)
+    references = called(NAMES["reference"][0], texts)
+    return [c for c in texts if c not in references and not roles(c) & {"image", "split"}]
+
+
+def read_results(
+    path: Path, images: Iterable[Named], skip_unmatched: bool = False, **choices: Any
+) -> Results:
+    """A file of one system. `choices` are more fields of Reading, or `system` to pick one."""
+    reading = Reading.from_choices({**choices, "skip_unmatched": skip_unmatched})
+    systems, warnings = read_systems(path, images, reading)
+    if chosen := choices.get("system"):
+        if chosen not in systems:
+            known = listing(filter(None, systems), 12) or "none"
+            raise InputError(f"{path.name}: no system is called {chosen}. There are: {known}.")
+        return Results(systems[chosen], warnings)
+    if len(systems) > 1:
+        raise Question(f"{path.name}: it holds several systems.", "system", list(systems))
+    return Results(next(iter(systems.values())), warnings)
+
+
+def stream_results(captions: Iterable[tuple[str, str]]) -> Iterator[bytes]:
+    """COCO's results format, from images' IDs and their captions."""
+    return stream_list({"image_id": json_id(key), "caption": text} for key, text in captions)

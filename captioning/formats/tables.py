@@ -1,122 +1,180 @@
-"""Delimited tables, in and out."""
+"""Tables in: delimited text, workbooks, JSON and JSON Lines. Tables out: CSV."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path
+from typing import Any, NamedTuple
 
-from captioning.formats.errors import InputError, listing
-from captioning.formats.text import clean
+from captioning.formats.documents import Document
+from captioning.formats.errors import InputError, Question
+from captioning.formats.names import key, roles
+from captioning.formats.reading import Reading
+from captioning.formats.rows import JSON, WORKBOOK, Row, Table
+from captioning.formats.text import clean, shown
+from captioning.formats.workbooks import read_sheets
 
-DELIMITERS = ",;\t|"
-HEADER_WITHIN = 20  # rows, to pass over a title
-NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "#n/a"}
-NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
+DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes"}
+HEADER_WITHIN = 30  # rows, to pass over a title
+WRAPPERS = ("annotations", "results", "predictions", "captions", "ratings", "data")
 # A spreadsheet runs a cell that starts like this. An apostrophe before it makes it text.
 FORMULA = re.compile(r"'*[-+=@\t\r]")
 
-
-@dataclass(frozen=True)
-class TableRow:
-    place: str
-    cells: dict[str, str]  # by column name; "" for a column that the table lacks
-    delimiter: str
-
-    def __getitem__(self, column: str) -> str:
-        return self.cells.get(column, "")
-
-    def number(self, column: str) -> float | None:
-        text = self[column].replace("\N{MINUS SIGN}", "-")
-        if text.lower() in NO_VALUE:
-            return None
-        if not NUMBER.fullmatch(text) or not abs(value := float(text.replace(",", "."))) < 1e100:
-            raise InputError(f"{self.place}: the {column} {text!r} is not a number")
-        if self.delimiter != ";" and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-            raise InputError(
-                f"{self.place}: the comma in the {column} {text!r} could mark decimals or "
-                "thousands. Write decimals with a point, and thousands with no mark."
-            )
-        return value
+Lines = Iterable[tuple[int, list[str]]]  # rows of cells, each with the line that it starts on
+IsImage = Callable[[str], bool]
 
 
-def column_key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", clean(name).casefold())
+class Start(NamedTuple):
+    """Where a table may start. The one that ranks highest is where it does."""
+
+    rank: tuple[int, ...] = ()
+    line: int = 0
+    header: Sequence[str] = ()  # none if the table is just images and captions
 
 
-def read_table(
-    text: str, path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]
-) -> Iterator[TableRow]:
-    """Rows under the first header that has the required columns.
-
-    `columns` gives the names that each column may go by, the preferred one first.
-    """
-    nearest: tuple[list[str], list[str]] = list(required), []
+def read_table(document: Document, reading: Reading, is_image: IsImage) -> Table:
+    if document.workbook:
+        return _from_workbook(document, reading, is_image)
+    if document.values:
+        return _from_json(document)
+    starts = {}
     for delimiter in DELIMITERS:
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
-        for cells in islice(_rows(reader, path), HEADER_WITHIN):
-            keys = [column_key(cell) for cell in cells]
-            lacking = [name for name in required if not {*map(column_key, columns[name])} & {*keys}]
-            if not lacking:
-                return _body(
-                    text, path, delimiter, reader.line_num, _places(keys, columns, path), keys
-                )
-            if len(lacking) < len(nearest[0]):
-                nearest = lacking, cells
-    found = f" Its columns are {listing(nearest[1], 12)}." if nearest[1] else ""
-    raise InputError(f"{path.name}: no header row has the column {listing(nearest[0])}.{found}")
+        with suppress(InputError):
+            top = _lines(document.text[:200_000], delimiter, document.name, 1, strict=False)
+            starts[delimiter] = _start(top, reading, is_image)
+    delimiter = max(starts, key=lambda each: starts[each].rank, default="")
+    if not delimiter or not (start := starts[delimiter]).rank:
+        raise InputError(f"{document.name}: not JSON, a table or any other format that is read")
+    lines = _lines(document.text, delimiter, document.name, start.line, strict=True)
+    kind = f"a table with {DELIMITERS[delimiter]}"
+    return _table(document.name, kind, start, lines, delimiter)
 
 
-def _places(keys: list[str], columns: Mapping[str, Sequence[str]], path: Path) -> dict[str, int]:
-    places = {}
-    for name, aliases in columns.items():
-        if key := next((key for key in map(column_key, aliases) if key in keys), None):
-            if keys.count(key) > 1:
-                raise InputError(f"{path.name}: two columns are called {key}")
-            places[name] = keys.index(key)
-    return places
+def _lines(text: str, delimiter: str, name: str, first: int, strict: bool) -> Lines:
+    # Strict, or an open quote would swallow the rows below it. Spaces after a quote do no harm.
+    text = re.sub(rf'(?<!")((?:"")*+") +(?=[{delimiter}\r\n]|\Z)', r"\1", text)
+    lines = islice(io.StringIO(text, newline=""), first - 1, None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = first
+    try:
+        for cells in reader:
+            yield line, [_unarmed(cell.strip()) for cell in cells]
+            line = first + reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {line}: a quote is left open, or text follows one that closes a cell. "
+            'Put the whole cell in quotes, and double those inside it: """Stop"" sign".'
+        ) from error
 
 
-def _body(
-    text: str, path: Path, delimiter: str, header_line: int, places: dict[str, int], keys: list[str]
-) -> Iterator[TableRow]:
-    lines = islice(io.StringIO(text, newline=""), header_line, None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    for cells in _rows(reader, path):
-        place = f"{path.name}, line {header_line + reader.line_num}"
-        if [column_key(cell) for cell in cells[:2]] == keys[:2]:  # from joining two files
-            if [column_key(cell) for cell in cells] != keys:
+def _start(lines: Lines, reading: Reading, is_image: IsImage) -> Start:
+    """The header is the row that names most of the columns that we look for."""
+    chosen = {key(reading.image_column)} - {""}
+    top = list(islice(((n, _trimmed(cells)) for n, cells in lines if any(cells)), HEADER_WITHIN))
+    starts = [Start()]
+    for at, (line, cells) in enumerate(top):
+        known = {key(cell) for cell in cells if roles(cell) or key(cell) in chosen}
+        names_image = bool(known & chosen) or any("image" in roles(name) for name in known)
+        if not names_image and len(cells) > 1 and is_image(cells[0]):  # past any header
+            if len(cells) == 2 and all(len(above) < 2 for _, above in top[:at]):
+                starts.append(Start((True, 1, True, -line), line))
+            break
+        if names_image or len(cells) > 1:
+            fits = all(len(below) == len(cells) for _, below in top[at + 1 : at + 3])
+            starts.append(
+                Start((names_image, len(known), len(cells) > 1 and fits, -line), line, cells)
+            )
+    return max(starts)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max((at + 1 for at, cell in enumerate(cells) if cell), default=0)]
+
+
+def _table(name: str, kind: str, start: Start, lines: Lines, container: str) -> Table:
+    header = [clean(cell) for cell in start.header] or ["image", "caption"]
+    keys, rows = [key(column) for column in header], []
+    for line, cells in lines:
+        if line < start.line + bool(start.header) or not any(cells):
+            continue
+        place = f"{name}, {'row' if container == WORKBOOK else 'line'} {line}"
+        if [key(clean(cell)) for cell in cells[:2]] == keys[:2]:  # from joining two files
+            if [key(clean(cell)) for cell in _trimmed(cells)] != keys:
                 raise InputError(f"{place}: a second header, with other columns")
             continue
-        if any(map(str.strip, cells[len(keys) :])) or len(cells) <= max(places.values()):
+        if container != WORKBOOK and any(cells[len(header) :]):
             raise InputError(
-                f"{place}: {len(cells)} cells under a header of {len(keys)}. "
-                f"Text that holds a {delimiter!r} or a quote must be in double quotes."
+                f"{place}: {len(cells)} cells in a table of {len(header)} columns. "
+                f"Text that holds a {container!r} or a quote must be in double quotes."
             )
-        yield TableRow(place, {name: _plain(cells[at]) for name, at in places.items()}, delimiter)
+        rows.append(Row(place, dict(zip(header, cells, strict=False)), container))
+    return Table(name, kind, [column for column in header if column], rows)
 
 
-def _rows(reader: Iterable[list[str]], path: Path) -> Iterator[list[str]]:
-    try:
-        yield from (cells for cells in reader if any(map(str.strip, cells)))
-    except csv.Error as error:
-        raise InputError(f"{path.name}: {error}; is a quote left open?") from error
+def _from_workbook(document: Document, reading: Reading, is_image: IsImage) -> Table:
+    sheets = read_sheets(document.workbook, document.name)
+    starts = {name: _start(enumerate(rows, 1), reading, is_image) for name, rows in sheets.items()}
+    if not (tables := [name for name, start in starts.items() if start.rank]):
+        raise InputError(f"{document.name}: no sheet holds a table")
+    likely = [name for name in tables if starts[name].rank[0]] or tables
+    if reading.sheet:
+        likely = [name for name in tables if key(name) == key(reading.sheet)]
+    if len(likely) != 1:
+        raise Question(f"{document.name}: which sheet is meant?", "sheet", likely or tables)
+    name = f"{document.name}, sheet {(sheet := likely[0])}"
+    return _table(name, "a workbook's table", starts[sheet], enumerate(sheets[sheet], 1), WORKBOOK)
 
 
-def _plain(cell: str) -> str:
-    text = clean(cell)
-    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+def _from_json(document: Document) -> Table:
+    kind, entries = _entries(document)
+    rows = []
+    for where, entry in entries:
+        place = f"{document.name}, {where}"
+        if not isinstance(entry, dict):
+            example = '{"image_id": 42, "caption": "A dog runs."}'
+            raise InputError(f"{place}: expected an object such as {example}, not {shown(entry)}")
+        rows.append(Row(place, {clean(k): v for k, v in entry.items() if clean(k)}, JSON))
+    header = list(dict.fromkeys(column for row in rows for column in row.cells))
+    return Table(document.name, kind, header, rows)
+
+
+def _entries(document: Document) -> tuple[str, Iterator[tuple[str, Any]]]:
+    content = document.json
+    if isinstance(content, dict):
+        wrapped = [content[name] for name in WRAPPERS if isinstance(content.get(name), list)]
+        if len(wrapped) == 1 and all(isinstance(entry, dict) for entry in wrapped[0]):
+            content = wrapped[0]
+        elif not any("image" in roles(name) for name in content):
+            return "JSON from image to caption", (
+                (f"image {shown(image)}", {**_columns(value), "image": image})
+                for image, value in content.items()
+            )
+    if isinstance(content, list):
+        return "a JSON list", ((f"entry {n}", entry) for n, entry in enumerate(content, start=1))
+    return "JSON Lines", ((f"line {line}", entry) for line, entry in document.values)
+
+
+def _columns(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {"caption": value}
+
+
+def _unarmed(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+
+
+def stream_table(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
+    """CSV in which text stays text. The byte-order mark makes Excel read it as UTF-8."""
+    yield "\ufeff".encode()
+    rows = iter(rows)
+    while batch := list(islice(rows, 1000)):
+        csv.writer(buffer := io.StringIO()).writerows(
+            [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
+            for row in batch
+        )
+        yield buffer.getvalue().encode()
 
 
 def write_table(rows: Iterable[Sequence[object]]) -> bytes:
-    """CSV in which text stays text. The byte-order mark makes Excel read it as UTF-8."""
-    buffer = io.StringIO()
-    csv.writer(buffer).writerows(
-        [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
-        for row in rows
-    )
-    return buffer.getvalue().encode("utf-8-sig")
+    return b"".join(stream_table(rows))

@@ -1,9 +1,17 @@
 import json
+import zipfile
 from collections import Counter
 
 import pytest
 
-from captioning.formats import ImageRecord, InputError, read_dataset
+from captioning.formats import (
+    ImageRecord,
+    InputError,
+    Reading,
+    read_dataset,
+    read_ratings,
+    read_results,
+)
 from captioning.formats.datasets import locate_pictures
 
 TOKENS = "a.jpg#0\tA naïve café owner .\na.jpg#1\tHe isn’t there .\nb.jpg#0\tA dog .\n"
@@ -34,10 +42,15 @@ def coco(images=({"id": 1, "file_name": "a.jpg"},), annotations=()):
     ("text", "cause"),
     [
         ("", "it is empty"),
-        ("hello there", "neither COCO"),
+        ("hello there", "not JSON, a table or"),
         ('{"images": [\n,]}', "line 2, column 1: not valid JSON"),
-        ("[" * 100_000, "cannot be read"),
-        ('[{"image_id": 1}]', "A list of captions is a system"),
+        ("[" * 100_000, "nested too deeply"),
+        ('{"a.jpg": "x", "a.jpg": "y"}', 'the key "a.jpg" is given twice'),
+        ("image,caption\n1.00009E+09,x\n", "line 2: a spreadsheet rounded the ID"),
+        ("image,caption\na.jpg," + "x" * 20_001, "line 2: a caption of 20,001 characters"),
+        ("image,caption,split\na.jpg,x,val\na.jpg,y,test", "line 3: a.jpg has another ID or split"),
+        ("image,refs\na.jpg,['x' 'y']", "line 2: the list of captions has no commas"),
+        ("image,about\na.jpg,x", "which column holds the reference. Pass --reference-columns"),
         (coco([]), "lists no images"),
         (coco([{"id": 1}, {"id": "1"}]), "image 2: an earlier image"),
         (coco([7]), 'image 1: "id" is missing'),
@@ -48,7 +61,7 @@ def coco(images=({"id": 1, "file_name": "a.jpg"},), annotations=()):
         (TOKENS + "c.jpg#0\tA cat\tRemarks\n", "line 4: expected a name"),
         (TOKENS + "b.jpg#0\tAgain\n", "line 4: b.jpg#0 is given twice"),
     ],
-    ids=range(14),
+    ids=range(19),
 )
 def test_it_names_the_file_and_the_cause(tmp_path, text, cause):
     (tmp_path / "refs").write_text(text)
@@ -71,12 +84,78 @@ def test_it_never_follows_a_path_out_of_the_folder(tmp_path):
 def test_it_does_not_guess_between_two_files_of_one_name(tmp_path):
     for folder in ("train", "val", "__MACOSX"):
         (tmp_path / folder).mkdir()
-        (tmp_path / folder / "a.jpg").touch()
+        (tmp_path / folder / "a.jpg").write_text(folder)
     assert locate_pictures([ImageRecord("val/a.jpg")], tmp_path) == {
         "val/a.jpg": tmp_path / "val/a.jpg"
     }
     with pytest.raises(InputError, match=r"any of train/a\.jpg, val/a\.jpg\."):
         locate_pictures([ImageRecord("a.jpg")], tmp_path)
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+def test_a_missing_file_is_not_stood_in_for_by_its_namesake(tmp_path):
+    write(tmp_path, {"test/1.jpg": "", "copy/b.jpg": "same", "b.jpg": "same", "000003.PNG": ""})
+    records = [ImageRecord(name) for name in ("train/1.jpg", "test/1.jpg", "b.jpg", "3")]
+    assert set(locate_pictures(records, tmp_path)) == {"test/1.jpg", "b.jpg", "3"}
+
+
+def test_a_bare_folder_has_no_references_and_takes_splits_from_its_folders(tmp_path):
+    write(tmp_path, {"all/train/1.JPG": "", "all/test/1.png": "", "__MACOSX/all/._1.JPG": ""})
+    assert read_dataset(tmp_path) == [
+        ImageRecord("test/1.png", split="test"),
+        ImageRecord("train/1.JPG", split="train"),
+    ]
+
+
+def test_a_hugging_face_folder_has_metadata_for_each_split(tmp_path):
+    for split in ("train", "validation"):
+        write(tmp_path / split, {"metadata.csv": f"file_name,text\n0.jpg,{split}", "0.jpg": split})
+    images = read_dataset(tmp_path)
+    assert [(i.name, i.split) for i in images] == [
+        ("train/0.jpg", "train"),
+        ("validation/0.jpg", "val"),
+    ]
+    files = locate_pictures(images, tmp_path)
+    assert all([files[image.name].read_text()] == image.references for image in images)
+
+
+def test_it_asks_which_of_a_folders_files_hold_the_references(tmp_path):
+    for n, split in enumerate(("train", "val")):
+        text = coco([{"id": n}], [{"image_id": n, "caption": split}])
+        write(tmp_path, {f"captions_{split}2017.json": text})
+    write(tmp_path, {"instances_val2017.json": coco(annotations=[{"image_id": 1, "area": 9}])})
+    with pytest.raises(
+        InputError, match=r"--files.*: captions_train2017.json, captions_val2017.json\.$"
+    ):
+        read_dataset(tmp_path)
+    both = Reading(files=["captions_train2017.json", "captions_val2017.json"])
+    assert [image.split for image in read_dataset(tmp_path, both)] == ["train", "val"]
+
+
+def test_references_that_cannot_be_read_do_not_make_a_bare_folder(tmp_path):
+    write(tmp_path, {"a.jpg": "", "captions.txt": "image,caption\na.jpg,a dog, a cat"})
+    with pytest.raises(InputError, match=r"captions\.txt, line 2: 3 cells"):
+        read_dataset(tmp_path)
+    assert read_dataset(tmp_path, Reading(files=["none"])) == [ImageRecord("a.jpg")]
+
+
+def test_references_that_each_systems_row_repeats_count_once(tmp_path):
+    write(tmp_path, {"t": "image,system,hyp,refs\n1,a,x,A dog\n1,b,y,A dog\n1,c,z,A pup"})
+    assert read_dataset(tmp_path / "t")[0].references == ["A dog", "A pup"]
+
+
+def test_a_zip_beyond_the_limit_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(tmp_path / "big.zip", "w") as archive:
+        archive.writestr("a.jpg", "")
+        archive.getinfo("a.jpg").file_size = 300 * 10**9
+    with pytest.raises(InputError, match=r"big\.zip: 300\.0 GB unpacked; the limit is 200 GB"):
+        read_dataset(tmp_path / "big.zip")
 
 
 def test_it_reads_the_real_datasets(shared):
@@ -85,3 +164,14 @@ def test_it_reads_the_real_datasets(shared):
     assert len(locate_pictures(flickr, shared / "flickr8k")) == 8091
     sample = read_dataset(shared / "coco-sample")
     assert (len(sample), sum(len(image.references) for image in sample)) == (50, 250)
+    assert len(locate_pictures(sample, shared / "coco-sample")) == 50
+    paragraphs = read_dataset(shared / "stanford-paragraph")
+    assert sum(len(image.references) for image in paragraphs) == 2487
+    for system in "ab":
+        path = shared / f"stanford-paragraph/system_{system}_results.json"
+        assert len(read_results(path, paragraphs).captions) == 2486
+    experts = read_ratings(shared / "flickr8k/ExpertAnnotations.txt", flickr)[0]
+    assert len(experts) == 3 * 5822
+    crowd = read_ratings(shared / "flickr8k/CrowdFlowerAnnotations.txt", flickr)[0]
+    lines = (shared / "flickr8k/CrowdFlowerAnnotations.txt").read_text().splitlines()
+    assert (len(lines), len(crowd)) == (47_830, sum(int(n) for x in lines for n in x.split()[3:]))

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from captioning.formats import InputError
-from captioning.formats.pictures import decode_picture, served_jpeg
+from captioning.formats.pictures import check_picture, decode_picture, served_jpeg
 
 
 def saved(picture, kind, **options):
@@ -40,7 +40,22 @@ def test_it_keeps_the_colour_of_every_kind_of_file(picture, kind, colour):
     assert decoded.getpixel((4, 4)) == pytest.approx(colour, abs=3)
 
 
-def test_it_refuses_a_truncated_download():
+@pytest.mark.parametrize("read", [check_picture, decode_picture])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "WEBP"])
+def test_it_refuses_a_truncated_download(read, kind):
     noise = np.random.default_rng(0).integers(255, size=(64, 64, 3), dtype=np.uint8)
-    with pytest.raises(InputError, match=r"a\.jpg: .*truncated"):
-        decode_picture(saved(Image.fromarray(noise), "JPEG")[:1500], "a.jpg")
+    with pytest.raises(InputError, match=r"a\.jpg: the image cannot be read"):
+        read(saved(Image.fromarray(noise), kind)[:1500], "a.jpg")
+
+
+def test_an_animation_gives_its_first_frame():
+    red, blue = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
+    data = saved(red, "GIF", save_all=True, append_images=[blue])
+    assert decode_picture(data, "a.gif").getpixel((4, 4)) == (255, 0, 0)
+
+
+def test_too_many_pixels_are_refused_undecoded():
+    data = bytearray(saved(Image.new("RGB", (8, 8)), "BMP"))
+    data[18:26] = (20_000).to_bytes(4, "little") * 2
+    with pytest.raises(InputError, match="more than 150 megapixels"):
+        check_picture(bytes(data), "a.bmp")

@@ -1,4 +1,7 @@
+import io
+
 import pytest
+import xlsxwriter
 
 from captioning.formats import ImageRecord, InputError, Reading, read_ratings
 from captioning.formats.tables import write_table
@@ -35,6 +38,59 @@ def test_a_table_reads_the_same_however_it_was_saved(read, content):
     ]
 
 
+def test_it_asks_what_wide_columns_with_unknown_names_stand_for(read):
+    table, chosen = "image,caption,left,right\n42,x,1,2\n42,y,,3\n", ["left", "right"]
+    with pytest.raises(InputError, match="--wide, choosing from: criteria, raters"):
+        read(table, rating_columns=chosen)
+    for wide, role in (("raters", "rater"), ("criteria", "criterion")):
+        rows = [(getattr(r, role), r.rating) for r in read(table, rating_columns=chosen, wide=wide)]
+        assert rows == [("left", 1), ("right", 2), ("right", 3)]
+
+
+def test_numbered_ratings_name_no_rater(read):
+    records = read("image,caption,rating_1,rating_2\n42,x,1,2\n")
+    assert [(r.criterion, r.rater, r.rating) for r in records] == [
+        ("rating", "", n) for n in (1, 2)
+    ]
+
+
+def test_it_reads_contests_and_error_spans(read):
+    header = ["image", "caption", "rating", "contest", "contest_side", "error_spans"]
+    rows = [[42, "x", 1, "c", "a", '[[0, 1, "wrong", "x y"]]'], [42, "y", 0, "c", "B", "[]"]]
+    records = read(write_table([header, *rows, [42, "z", 3, "", "", ""]]))
+    assert [(r.contest, r.contest_side, r.error_spans) for r in records] == [
+        ("c", "A", ((0, 1, "wrong", "x y"),)),
+        ("c", "B", ()),
+        ("", "", None),
+    ]
+
+
+def workbook(fill):
+    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+        for name in ("First", "Second"):
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, ["rater", "image", "caption", "rating"])
+            fill(sheet)
+    return buffer.getvalue()
+
+
+def test_a_workbook_asks_for_its_sheet_and_fills_merged_cells(read):
+    def fill(sheet):
+        sheet.merge_range(1, 0, 2, 0, sheet.name)
+        for row in (1, 2):
+            sheet.write_row(row, 1, [42, "x", row])
+
+    with pytest.raises(InputError, match="--sheet, choosing from: First, Second"):
+        read(workbook(fill))
+    records = read(workbook(fill), sheet="second")
+    assert [(r.rater, r.rating) for r in records] == [("Second", 1), ("Second", 2)]
+
+
+def test_a_stray_cell_in_a_sheets_far_corner_is_named(read):
+    with pytest.raises(InputError, match="reaches to cell XFD1048576"):
+        read(workbook(lambda sheet: sheet.write("XFD1048576", 1)))
+
+
 def test_a_blank_rating_is_no_rating(read):
     assert [r.rating for r in read(HEADER + "42,x,\n42,x,NA\n42,x,0\n")] == [None, None, 0]
 
@@ -53,11 +109,21 @@ def test_other_words_need_their_order(read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("image,text,rating\n42,x,1\n", "column caption. Its columns are image, text, rating"),
+        ("image,words,rating\n42,x,1\n", "--caption-columns, choosing from: words"),
+        (
+            "image,caption,rating,score\n42,x,1,2\n",
+            "--rating-columns, choosing from: rating, score",
+        ),
+        ("image,caption,fluency,age\n42,x,1,2\n", "--rating-columns, choosing from: fluency, age"),
+        ("image,caption,rating,rating\n42,x,1,2\n", "two columns are called rating"),
+        ("image,caption,rater,r1,r2\n42,x,me,1,2\n", "say which rater is meant"),
+        ("image,caption,rating,error_spans\n42,x,1,[[1]]\n", "line 2: expected error spans"),
+        ("image,caption,rating,contest\n42,x,1,c\n", "line 2: in a contest the side is A or B"),
+        (HEADER + "42,x\n", "line 2: the row ends before the column rating"),
         (HEADER + "42,x,high\n42,x,5\n", "line 3: some ratings are words"),
         (HEADER, "holds no rating"),
-        (HEADER + "42,a dog, a cat,1\n", "line 2: 4 cells under a header of 3"),
-        (HEADER + '42,"open,1\n42,x,2\n', "2 cells under a header of 3"),
+        (HEADER + "42,a dog, a cat,1\n", "line 2: 4 cells in a table of 3"),
+        (HEADER + '42,"open,1\n42,x,2\n', "line 2: a quote is left open"),
         (HEADER + '42,x,"1,234"\n', "decimals or thousands"),
         (HEADER + "42,x,1e999\n", "not a number"),
         (HEADER + "42,x,1\n7,x,1\n", r"match no image \(7\)"),

@@ -46,3 +46,43 @@ def test_what_does_not_match_is_listed(read):
 
 def test_a_caption_becomes_one_storable_line(read):
     assert read((42, "a\rb\u2028c\vd\x00e\ud800")).captions[NAME] == "a b c d e"
+
+
+@pytest.fixture
+def table(tmp_path):
+    def results(text, **choices):
+        (tmp_path / "t.csv").write_text(text)
+        return read_results(tmp_path / "t.csv", IMAGES, **choices)
+
+    return results
+
+
+@pytest.mark.parametrize(
+    ("text", "flag", "answer"),
+    [
+        (
+            "image,caption,prediction\n42,x,y",
+            "caption-columns",
+            {"caption_columns": ["Prediction"]},
+        ),
+        ("image_id,file_name,hyp\n7,42.jpg,y", "image-column", {"image_column": "file name"}),
+        ("which,hyp\n42,y", "image-column", {"image_column": "which"}),
+        ("image,old,new\n42,x,y", "system", {"system": "new"}),
+    ],
+)
+def test_a_doubt_names_the_flag_that_settles_it(table, text, flag, answer):
+    with pytest.raises(InputError, match=f"Pass --{flag}, choosing from"):
+        table(text)
+    assert table(text, **answer).captions == {NAME: "y"}
+
+
+def test_text_that_is_passed_over_is_named(table):
+    assert (
+        "taken from caption, and not from blip" in table("image,caption,blip\n42,x,y").warnings[0]
+    )
+
+
+@pytest.mark.parametrize("text", ['image\tcaption\n42\t"open\n1\tx\n', 'id|hyp\n42|"Stop" sign'])
+def test_a_bare_quote_never_swallows_text(table, text):
+    with pytest.raises(InputError, match="line 2: a quote is left open"):
+        table(text)

@@ -1,0 +1,56 @@
+"""What the user says about a file, and what the reader made of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a file cannot say for itself. Columns not named here go by their usual names."""
+
+    order: Sequence[str] = ()  # of ratings that are words, worst first
+    own_metrics: Sequence[str] = ()  # columns
+    lower_is_better: Sequence[str] = ()  # more such columns
+    skip_unmatched: bool = False
+    files: Sequence[str] = ()  # of a folder: those that hold the references
+    sheet: str = ""
+    image_column: str = ""
+    reference_columns: Sequence[str] = ()
+    caption_columns: Sequence[str] = ()  # one for each system
+    rating_columns: Sequence[str] = ()
+    wide: str = ""  # what several rating columns stand for: "criteria" or "raters"
+    criterion_column: str = ""
+    system_column: str = ""
+    rater_column: str = ""
+
+    @classmethod
+    def from_choices(cls, choices: Mapping[str, Any]) -> Self:
+        """From a form's or a command's values."""
+        return cls(**{key: choices[key] for key in vars(cls()) if choices.get(key)})
+
+    @property
+    def metric_columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.own_metrics, *self.lower_is_better]))
+
+
+USUAL = Reading()
+
+
+@dataclass
+class Recognised:
+    """A reader fills this in as it goes, for a preview or a log."""
+
+    formats: list[str] = field(default_factory=list)  # a line for each file
+    header: list[str] = field(default_factory=list)
+    columns: dict[str, list[str]] = field(default_factory=dict)  # by field of Reading
+    unread: list[str] = field(default_factory=list)  # columns
+
+    def lines(self) -> list[str]:
+        roles = [
+            f"{option.partition('_')[0]}: {', '.join(names)}"
+            for option, names in self.columns.items()
+            if names
+        ]
+        unread = [f"not read: {', '.join(self.unread)}"] * bool(self.unread)
+        return [*self.formats, *[f"Columns: {'; '.join(roles + unread)}."] * bool(roles)]
