@@ -7,9 +7,13 @@ class CaptioningConfig(AppConfig):
     name = "captioning"
 
     def ready(self) -> None:
-        register("import-dataset", QUICK, "captioning.importing:import_dataset")
-        register("import-system", QUICK, "captioning.importing:import_system")
+        register("preview", QUICK, "captioning.importing.previews:look")
+        register("import-dataset", QUICK, "captioning.importing.datasets:import_dataset")
+        register("import-references", QUICK, "captioning.importing.references:import_references")
+        register("import-system", QUICK, "captioning.importing.systems:import_system")
         register("import-scores", QUICK, "captioning.own_metrics:import_scores")
         register("score", QUICK, "captioning.scoring:score_systems")
         register("generate", MODELS, "captioning.generating:generate")
         register("train", MODELS, "captioning.training:train")
+        register("try", MODELS, "captioning.trying:try_photograph")
+        register("import-model", QUICK, "captioning.sharing:import_model")

@@ -1,34 +1,54 @@
 """Deleting a dataset or a system that no study uses."""
 
+from contextlib import suppress
+
 from django.core.files.storage import default_storage
 from django.db import transaction
 
 from captioning.formats import InputError
 from captioning.formats.errors import listing
-from captioning.models import Dataset, Job, System
+from captioning.jobs.work import PLAIN_ROWS_A_BATCH, delete_in_batches
+from captioning.models import Dataset, Job, ReferenceSet, System
 
 
 def delete_system(system: System) -> None:
     with transaction.atomic():
         _check_unused(system, system.dataset)
-        system.delete()
+        System.objects.filter(pk=system.pk).update(published=False)
+    discard_system(system)
 
 
 def delete_dataset(dataset: Dataset) -> None:
     with transaction.atomic():
         _check_unused(dataset, dataset)
-        System.with_hidden.filter(dataset=dataset).delete()
+        System.objects.filter(dataset=dataset).update(published=False)
         Dataset.objects.filter(pk=dataset.pk).update(published=False)
     discard(dataset)
 
 
 def discard(dataset: Dataset) -> None:
-    """A hidden dataset, with its files."""
-    if default_storage.exists(dataset.folder):
+    """A hidden dataset, with the files that were copied for it."""
+    for system in System.with_hidden.filter(dataset=dataset):
+        discard_system(system)
+    with suppress(FileNotFoundError):  # not exists(), which is false for any folder on S3
         for name in default_storage.listdir(dataset.folder)[1]:
             default_storage.delete(f"{dataset.folder}/{name}")
         default_storage.delete(dataset.folder)
+    for references in ReferenceSet.objects.filter(dataset=dataset):
+        discard_references(references)
+    delete_in_batches(dataset.images.all())
     dataset.delete()
+
+
+def discard_references(references: ReferenceSet) -> None:
+    delete_in_batches(references.references.all(), PLAIN_ROWS_A_BATCH)
+    references.delete()
+
+
+def discard_system(system: System) -> None:
+    """A hidden system."""
+    delete_in_batches(system.captions.all())
+    system.delete()
 
 
 def _check_unused(thing: Dataset | System, dataset: Dataset) -> None:

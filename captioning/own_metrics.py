@@ -38,7 +38,7 @@ def import_scores(work: Work, system_id: int, path: str, reading: dict[str, Any]
     with consumed(source):
         if not system.scorings.filter(job=work.job).exists():
             work.phase("Storing the scores")
-            _check_against_stored(system, chosen)
+            check_against_stored(system, chosen)
             images = system.dataset.images.filter(captions__system=system)
             scores, warnings = read_own_scores(source, images, chosen)
             corpus = {
@@ -58,7 +58,7 @@ def import_scores(work: Work, system_id: int, path: str, reading: dict[str, Any]
     return Outcome(system.get_absolute_url())
 
 
-def _check_against_stored(system: System, reading: Reading) -> None:
+def check_against_stored(system: System, reading: Reading) -> None:
     """A name must mean one thing throughout a dataset, or a report would mix two."""
     for stored in Scoring.objects.filter(system__dataset=system.dataset_id, reference_set=None):
         for name in stored.corpus.keys() & set(reading.metric_columns):

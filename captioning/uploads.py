@@ -1,9 +1,10 @@
 """Uploaded files, which wait in the data folder until their import is done."""
 
 import shutil
+import time
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -11,18 +12,28 @@ from django.core.files.uploadedfile import UploadedFile
 
 from captioning.formats import InputError
 
+KEPT_SECONDS = 7 * 24 * 3600  # for an upload whose import was never confirmed, or never retried
+
 
 def _root() -> Path:
     return settings.DATA_FOLDER / "uploads"
 
 
 def is_upload(folder: Path) -> bool:
-    return folder.parent == _root()
+    return folder.parent.resolve() == _root().resolve()
+
+
+def _discard_abandoned() -> None:
+    for folder in _root().glob("*"):
+        with suppress(FileNotFoundError):
+            if folder.stat().st_mtime < time.time() - KEPT_SECONDS:
+                discard_upload(folder)
 
 
 @contextmanager
 def received(files: Sequence[UploadedFile]) -> Iterator[Path]:
     """A folder that holds the files. It is kept unless the block raises."""
+    _discard_abandoned()
     folder = _root() / uuid.uuid4().hex
     folder.mkdir(parents=True)
     try:
@@ -43,12 +54,12 @@ def consumed(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError:
-        _discard(path)
+        discard_upload(path)
         raise
-    _discard(path)
+    discard_upload(path)
 
 
-def _discard(path: Path) -> None:
+def discard_upload(path: Path) -> None:
     for folder in (path, path.parent):
         if is_upload(folder):
             shutil.rmtree(folder, ignore_errors=True)

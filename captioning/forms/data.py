@@ -1,8 +1,16 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
+from django.utils.text import capfirst
 
+from captioning.formats.columns import OPTIONS
+from captioning.formats.flags import MEANINGS
+from captioning.formats.reading import USUAL
 from captioning.formats.text import names
+from captioning.formats.wide import KINDS
+from captioning.models import Preview
 from captioning.models.published import NAME_LENGTH
 
 
@@ -18,24 +26,14 @@ class FilesField(forms.FileField):
         return [clean_one(file) for file in data or []]
 
 
-class DatasetForm(forms.Form):
-    name = forms.CharField(max_length=NAME_LENGTH)
+class ReferencesForm(forms.Form):
     uploads = FilesField(
         label="Upload files",
         required=False,
-        help_text="COCO caption JSON, or Flickr8k's token and split files, together with the "
-        "images. Zip the images if they are more than 200; one zip may hold everything.",
+        help_text="The references in any format: COCO, Karpathy, Flickr, Stanford, Visual Genome, "
+        "Hugging Face, a table, or text files beside the images.",
     )
-    path = forms.CharField(
-        label="Or read a file or folder on the server",
-        required=False,
-        help_text="The references, or the folder that holds them.",
-    )
-    images = forms.CharField(
-        label="Image folder on the server",
-        required=False,
-        help_text="Only if they are not uploaded, and not in or below the references' folder.",
-    )
+    path = forms.CharField(label="Or read a file, folder or zip on the server", required=False)
 
     def clean(self) -> None:
         given = [bool(self.cleaned_data.get(key)) for key in ("uploads", "path")]
@@ -43,13 +41,38 @@ class DatasetForm(forms.Form):
             raise forms.ValidationError("Either upload files or give a path on the server.")
 
 
-class SystemForm(forms.Form):
-    name = forms.CharField(max_length=NAME_LENGTH, help_text="Annotators never see it.")
-    file = forms.FileField(
-        label="COCO results JSON", help_text='[{"image_id": 42, "caption": "A dog runs."}, …]'
+class DatasetForm(ReferencesForm):
+    name = forms.CharField(max_length=NAME_LENGTH)
+    uploads = FilesField(
+        label="Upload files",
+        required=False,
+        help_text="Images, with their references if they have any: COCO, Karpathy, Flickr, "
+        "Stanford, Visual Genome, Hugging Face, a table, or a text file for each. Zip them if "
+        "they are more than 200.",
     )
-    skip_unmatched = forms.BooleanField(
-        required=False, help_text="Leave out what matches no image, rather than stopping."
+    images = forms.CharField(
+        label="Image folder on the server",
+        required=False,
+        help_text="Only if they are not uploaded, and not in or below the references' folder.",
+    )
+    in_place = forms.BooleanField(
+        label="Use the images in place",
+        required=False,
+        help_text="No copy is made, so they must stay where they are, unchanged.",
+    )
+    field_order = ("name",)
+
+
+class SystemForm(forms.Form):
+    file = forms.FileField(
+        label="Captions",
+        help_text="COCO results, JSON from image to caption, JSON Lines, CSV, TSV or XLSX, with "
+        "one system or a column for each.",
+    )
+    name = forms.CharField(
+        max_length=NAME_LENGTH,
+        required=False,
+        help_text="By default, the file's or each column's. Annotators never see it.",
     )
 
 
@@ -60,8 +83,46 @@ class NamesField(forms.CharField):
 
 class OwnScoresForm(forms.Form):
     file = forms.FileField(
-        label="Table", help_text="CSV or TSV, with a column called image and one for each metric."
+        label="Table",
+        help_text="CSV, XLSX or JSON, with a column for the image and one for each metric.",
     )
     own_metrics = NamesField(required=False, help_text="Their columns, with commas between.")
     lower_is_better = NamesField(required=False, help_text="Such columns in which lower is better.")
-    skip_unmatched = SystemForm.base_fields["skip_unmatched"]
+
+
+class AnswersForm(forms.Form):
+    """A preview's question or, if it has none, the choices that it made by itself."""
+
+    def __init__(self, preview: Preview, data: QueryDict | None) -> None:
+        super().__init__(data)
+        found, said = preview.findings, preview.parameters["reading"]
+        if option := found.get("option"):
+            self._offer(option, found["choices"], [], required=True)
+        elif found:
+            taken, header = found["recognised"]["columns"], found["recognised"]["header"]
+            for option in OPTIONS.values():
+                if header and (option in taken or said[option]):
+                    self._offer(option, header, taken.get(option, []))
+            if len(taken.get("rating_columns", [])) > 1:
+                self._offer("wide", KINDS, [said["wide"]])
+            if "rating_columns" in taken:
+                self.fields["order"] = NamesField(
+                    required=False, initial=", ".join(said["order"]), help_text=_help("order")
+                )
+
+    def _offer(
+        self, option: str, choices: Sequence[str], chosen: list[str], required: bool = False
+    ) -> None:
+        pairs = [(choice, choice) for choice in dict.fromkeys(choices)]
+        shared: dict[str, Any] = {"required": required, "help_text": _help(option)}
+        if isinstance(getattr(USUAL, option), str):
+            field = forms.ChoiceField(choices=[("", ""), *pairs], initial="".join(chosen), **shared)
+        else:
+            field = forms.MultipleChoiceField(
+                choices=pairs, initial=chosen, widget=forms.CheckboxSelectMultiple, **shared
+            )
+        self.fields[option] = field
+
+
+def _help(option: str) -> str:
+    return f"{capfirst(MEANINGS[option].replace('`', ''))}."

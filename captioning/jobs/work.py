@@ -2,17 +2,19 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
-from django.db import connection, models
+from django.db import connection, models, transaction
 
 from captioning.models import Job
 
 REPORT_EVERY = 0.5  # seconds
 ROWS_A_BATCH = 500
+PLAIN_ROWS_A_BATCH = 5000  # about as long to write
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -70,11 +72,45 @@ class Work:
             raise Released
 
     def store(self, rows: Iterable[Row]) -> None:
-        """Insert in short batches. SQLite has one writer, so pause to let ratings be saved."""
+        """Insert in short batches."""
         rows = iter(rows)
         while batch := list(islice(rows, ROWS_A_BATCH)):
             self.check()
-            began = time.monotonic()
-            type(batch[0])._base_manager.bulk_create(batch)
-            if connection.vendor == "sqlite" and len(batch) == ROWS_A_BATCH:
-                time.sleep(max(0.05, time.monotonic() - began))
+            with _paced(len(batch) == ROWS_A_BATCH):
+                type(batch[0])._base_manager.bulk_create(batch)
+
+    def insert(
+        self,
+        model: type[models.Model],
+        columns: Sequence[str],
+        rows: Iterable[Sequence[str | int]],
+        progress: Callable[[int], None],
+    ) -> None:
+        """Like store(), for plain values of every column but the key. Many times as fast."""
+        quote = connection.ops.quote_name
+        statement = (
+            f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, columns))}) "
+            f"VALUES ({', '.join(['%s'] * len(columns))})"
+        )
+        rows, done = iter(rows), 0
+        while batch := list(islice(rows, PLAIN_ROWS_A_BATCH)):
+            self.check()
+            with _paced(len(batch) == PLAIN_ROWS_A_BATCH), connection.cursor() as cursor:
+                cursor.executemany(statement, batch)
+            progress(done := done + len(batch))
+
+
+def delete_in_batches(rows: models.QuerySet, size: int = ROWS_A_BATCH) -> None:
+    while keys := list(rows.order_by().values_list("pk", flat=True)[:size]):
+        with _paced(len(keys) == size):
+            rows.model._base_manager.filter(pk__in=keys).delete()
+
+
+@contextmanager
+def _paced(more_follow: bool) -> Iterator[None]:
+    """One batch's transaction. SQLite has one writer, so pause to let ratings be saved."""
+    began = time.monotonic()
+    with transaction.atomic():
+        yield
+    if more_follow and connection.vendor == "sqlite":
+        time.sleep(max(0.05, time.monotonic() - began))

@@ -1,5 +1,6 @@
 from captioning.models.datasets import Dataset, Image, Reference, ReferenceSet
 from captioning.models.jobs import Job, LogLine, Worker
+from captioning.models.previews import Preview
 from captioning.models.systems import Caption, CaptionScores, Scoring, System, TrainedModel
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "Image",
     "Job",
     "LogLine",
+    "Preview",
     "Reference",
     "ReferenceSet",
     "Scoring",

@@ -1,9 +1,14 @@
+import hashlib
+from pathlib import Path
+
 from django.core.files.storage import default_storage
 from django.db import models
 from django.urls import reverse
 from PIL.Image import Image as Picture
 
-from captioning.formats import ImageRecord
+from captioning.formats import ImageRecord, InputError
+from captioning.formats.files import read_bytes
+from captioning.formats.limits import SPLIT_CHARACTERS
 from captioning.formats.pictures import decode_picture
 from captioning.models.published import NAME_LENGTH, Publishable
 
@@ -44,9 +49,10 @@ class Dataset(Publishable):
         """The dataset as the file formats see it."""
         images = self.images.order_by("pk").values_list("pk", "name", "source_id", "split")
         records = {pk: ImageRecord(name, key, split) for pk, name, key, split in images}
-        for reference in references.references.all() if references else []:
-            records[reference.image_id].references.append(reference.text)
-            records[reference.image_id].reference_ids.append(reference.source_id)
+        if references:
+            for pk, text, key in references.references.values_list("image", "text", "source_id"):
+                records[pk].references.append(text)
+                records[pk].reference_ids.append(key)
         return list(records.values())
 
 
@@ -54,19 +60,29 @@ class Image(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="images")
     name = models.TextField()
     source_id = models.TextField(blank=True)
-    split = models.CharField(max_length=20, blank=True)
-    file = models.TextField(blank=True)  # in the storage; blank if the image lacks its file
+    split = models.CharField(max_length=SPLIT_CHARACTERS, blank=True)
+    # A name in the storage, or an absolute path if it is used in place. Blank if it has none.
+    file = models.TextField(blank=True)
     digest = models.CharField(max_length=64, blank=True)  # SHA-256 of the file
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["dataset", "name"], name="image_name"),)
+        indexes = (
+            models.Index(fields=["dataset", "split"], name="image_split"),
+            models.Index(fields=["dataset"], condition=models.Q(file=""), name="image_no_file"),
+        )
 
     def __str__(self) -> str:
         return self.name
 
     def data(self) -> bytes:
-        with default_storage.open(self.file) as file:
-            return file.read()
+        if not (path := Path(self.file)).is_absolute():
+            with default_storage.open(self.file) as file:
+                return file.read()
+        # Annotators and models must see the picture that was imported, or none.
+        if hashlib.sha256(data := read_bytes(path)).hexdigest() != self.digest:
+            raise InputError(f"{path} has changed since it was imported in place. Put it back.")
+        return data
 
     def picture(self) -> Picture:
         return decode_picture(self.data(), self.name)
@@ -78,6 +94,8 @@ class ReferenceSet(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="reference_sets")
     sentences = models.PositiveSmallIntegerField()  # the most that a like-for-like caption has
     mean_words = models.FloatField()
+    job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
+    complete = models.BooleanField(default=True)  # not while a job is still writing it
 
     def texts(self) -> dict[str, list[str]]:
         """References by image name."""
@@ -89,9 +107,11 @@ class ReferenceSet(models.Model):
 
 class Reference(models.Model):
     reference_set = models.ForeignKey(ReferenceSet, models.CASCADE, related_name="references")
-    image = models.ForeignKey(Image, models.CASCADE, related_name="references")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="references", db_index=False)
     source_id = models.TextField(blank=True)  # such as dog.jpg#2, by which ratings may name it
     text = models.TextField()
 
     class Meta:
         ordering = ("pk",)
+        # Or SQLite looks for one image's references among all of the set's.
+        indexes = (models.Index(fields=["image", "reference_set"], name="reference_of_image"),)

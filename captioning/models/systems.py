@@ -75,6 +75,8 @@ class Scoring(Publishable):
     lower_is_better = models.JSONField(default=list)  # of the user's own metrics
     missing = models.JSONField(default=dict)  # why, by metric
     warnings = models.JSONField(default=list)
+    method = models.JSONField(default=dict)  # the tokenizer, engine and sentences that were chosen
+    description = models.JSONField(default=dict)  # length, repetition and the like, by measure
 
 
 class CaptionScores(models.Model):

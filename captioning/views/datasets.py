@@ -1,3 +1,5 @@
+import logging
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -5,24 +7,31 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.forms import Form
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 from django.views.decorators.cache import cache_control
 
 from captioning.deleting import delete_dataset
+from captioning.exporting import dataset_json, dataset_zip
+from captioning.formats import InputError
 from captioning.formats.errors import by_system
+from captioning.formats.files import is_picture
 from captioning.formats.pictures import served_jpeg
-from captioning.forms.data import DatasetForm
-from captioning.jobs.control import start_job
+from captioning.forms.data import DatasetForm, ReferencesForm
+from captioning.importing.previews import start_preview
 from captioning.metrics import METRIC_NAMES
-from captioning.models import Dataset, Image
-from captioning.planning.data import plan_dataset_import
+from captioning.models import Dataset, Image, Job
+from captioning.planning.data import plan_dataset_import, plan_references_import, server_path
 from captioning.uploads import received
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins, for_researchers
 
 IMAGES_A_PAGE = 12
+
+logger = logging.getLogger(__name__)
 
 
 @for_admins
@@ -52,17 +61,44 @@ def detail(request: Request, pk: int) -> HttpResponse:
 @for_admins
 def import_dataset(request: Request) -> HttpResponse:
     def act(data: dict[str, Any]) -> str:
-        plan = partial(
-            plan_dataset_import,
-            data["name"],
-            images=Path(data["images"]) if data["images"] else None,
-        )
-        if data["path"]:
-            return start_job(plan(Path(data["path"]))).get_absolute_url()
-        with received(data["uploads"]) as folder:
-            return start_job(plan(folder)).get_absolute_url()
+        images = server_path(data["images"]) if data["images"] else None
+        plan = partial(plan_dataset_import, data["name"], images=images, in_place=data["in_place"])
+        return _preview(data, plan)
 
-    return form_page(request, DatasetForm, act, title="Import a dataset", action="Import")
+    return form_page(request, DatasetForm, act, title="Import a dataset", action="Preview")
+
+
+@for_admins
+def import_references(request: Request, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(Dataset, pk=pk)
+    act = partial(_preview, plan=partial(plan_references_import, dataset))
+    title = (
+        f"{'Replace the references of' if dataset.references else 'Add references to'} {dataset}"
+    )
+    return form_page(request, ReferencesForm, act, title=title, action="Preview")
+
+
+def _preview(data: dict[str, Any], plan: Callable[[Path], Job]) -> str:
+    if data["path"]:
+        return start_preview(plan(server_path(data["path"]))).get_absolute_url()
+    with received(data["uploads"]) as folder:
+        first, *others = folder.iterdir()
+        alone = not others and not is_picture(first.name)
+        return start_preview(plan(first if alone else folder)).get_absolute_url()
+
+
+@for_admins
+def export(request: Request, pk: int) -> StreamingHttpResponse:
+    dataset = get_object_or_404(Dataset, pk=pk)
+    if "images" in request.GET:
+        return download(dataset_zip(dataset), dataset.name, "zip")
+    return download(dataset_json(dataset), dataset.name, "json")
+
+
+def download(chunks: Iterable[bytes], name: str, suffix: str) -> StreamingHttpResponse:
+    disposition = content_disposition_header(True, f"{slugify(name) or 'export'}.{suffix}")
+    headers = {"Content-Disposition": disposition}
+    return StreamingHttpResponse(chunks, content_type=f"application/{suffix}", headers=headers)
 
 
 @for_researchers
@@ -74,7 +110,11 @@ def image(request: Request, pk: int) -> HttpResponse:
 def image_response(image: Image) -> HttpResponse:
     if not image.file:
         raise Http404
-    return HttpResponse(served_jpeg(image.data(), image.name), content_type="image/jpeg")
+    try:
+        return HttpResponse(served_jpeg(image.data(), image.name), content_type="image/jpeg")
+    except InputError as error:  # it is used in place, and has moved or changed
+        logger.warning("%s", error)
+        raise Http404 from error
 
 
 @for_admins

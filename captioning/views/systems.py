@@ -1,23 +1,23 @@
-from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.forms import Form
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from captioning.deleting import delete_system
+from captioning.exporting import system_json
 from captioning.formats import Reading
 from captioning.forms.data import OwnScoresForm, SystemForm
 from captioning.jobs.control import start_job
 from captioning.metrics import METRIC_NAMES
-from captioning.models import CaptionScores, Dataset, Job, System
+from captioning.models import CaptionScores, Dataset, System
 from captioning.planning.data import plan_scores_import, plan_system_import
 from captioning.planning.scores import plan_scoring
-from captioning.uploads import received
+from captioning.views.datasets import download
+from captioning.views.previews import start_import
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins
 
@@ -55,13 +55,10 @@ def import_system(request: Request, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
 
     def act(data: dict[str, Any]) -> str:
-        return start_import(
-            data["file"],
-            lambda path: plan_system_import(dataset, data["name"], path, data["skip_unmatched"]),
-        )
+        return start_import(data["file"], partial(plan_system_import, dataset, data["name"]))
 
     title = f"Import a system into {dataset}"
-    return form_page(request, SystemForm, act, title=title, action="Import")
+    return form_page(request, SystemForm, act, title=title, action="Preview")
 
 
 @for_admins
@@ -73,7 +70,7 @@ def import_scores(request: Request, pk: int) -> HttpResponse:
         return start_import(data["file"], lambda path: plan_scores_import(system, path, reading))
 
     title = f"Attach your own scores to {system}"
-    return form_page(request, OwnScoresForm, act, title=title, action="Attach")
+    return form_page(request, OwnScoresForm, act, title=title, action="Preview")
 
 
 @for_admins
@@ -88,7 +85,7 @@ def delete(request: Request, pk: int) -> HttpResponse:
     return form_page(request, Form, act, title=title, action="Delete")
 
 
-def start_import(file: UploadedFile, plan: Callable[[Path], Job]) -> str:
-    """Returns the job's page."""
-    with received([file]) as folder:
-        return start_job(plan(folder / str(file.name))).get_absolute_url()
+@for_admins
+def export(request: Request, pk: int) -> StreamingHttpResponse:
+    system = get_object_or_404(System, pk=pk)
+    return download(system_json(system), system.name, "json")

@@ -2,7 +2,6 @@
 
 import json
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -14,6 +13,7 @@ from rich.console import Console
 from captioning.errors import USER_ERRORS
 from captioning.formats import InputError
 from captioning.formats.errors import listing
+from captioning.formats.flags import add_flags, add_references_flags
 from captioning.formats.text import names
 from captioning.jobs.kinds import QUEUES
 from captioning.metrics import METRIC_NAMES
@@ -67,7 +67,7 @@ def by_name(things: QuerySet[Named], name: str) -> Named:
 
 
 def add_scoring_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--references", type=Path, required=True, metavar="FILE")
+    add_references_flags(parser)
     parser.add_argument(
         "--metrics",
         type=names,
@@ -78,18 +78,4 @@ def add_scoring_arguments(parser: ArgumentParser) -> None:
 
 
 def add_skip_argument(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--skip-unmatched", action="store_true", help="leave out what matches no image"
-    )
-
-
-def add_reading_arguments(parser: ArgumentParser, ratings: bool = True) -> None:
-    flags = {
-        "--own-metrics": "columns that hold your own scores",
-        "--lower-is-better": "such columns in which lower is better",
-        "--order": "ratings that are words, worst first",
-    }
-    for flag, meaning in flags.items():
-        if ratings or flag != "--order":
-            parser.add_argument(flag, type=names, default=[], metavar="A,B", help=meaning)
-    add_skip_argument(parser)
+    add_flags(parser, ("skip_unmatched",))

@@ -5,7 +5,7 @@ from django.urls import get_resolver, reverse
 
 from annotations.assignment import next_assignment
 from annotations.invitations import accept, invite
-from captioning.models import Job
+from captioning.models import Job, Preview
 from evalsite.links import sign_in_link
 from evalsite.models import User
 from tests.support import rate_everything
@@ -28,6 +28,9 @@ ROUTES = {
     **dict.fromkeys(
         ["system", "score-system", "import-scores", "delete-system"], ("system", ADMIN)
     ),
+    **dict.fromkeys(["import-references", "export-dataset"], ("dataset", ADMIN)),
+    "export-system": ("system", ADMIN),
+    "preview": ("preview", ADMIN),
     **dict.fromkeys(["job", "cancel-job", "retry-job"], ("job", ADMIN)),
     **dict.fromkeys(["study", "change-study"], ("study", ADMIN)),
     "studies": (None, READERS),
@@ -60,6 +63,7 @@ def test_who_may_use_each_route(study, signed_in, who):
         "dataset": [study.dataset_id],
         "system": [study.systems.first().pk],
         "job": [Job.objects.first().pk],
+        "preview": [Preview.objects.create(parameters={"reading": {}}).pk],
         "study": [study.pk],
         "image": [assignment.sample.image_id],
         "export": [study.pk, "ratings.csv"],

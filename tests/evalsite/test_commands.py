@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -33,7 +34,7 @@ def test_a_study_is_set_up_from_the_command_line(installation, tmp_path):
     installation.run("import", "dataset", write_dataset(tmp_path / "data"), "--name", "d")
     (tmp_path / "mine.json").write_text('[{"image_id": "2", "caption": "a green square"}]')
     done = installation.run("import", "system", tmp_path / "mine.json", "--dataset", "d")
-    assert "METEOR is missing: it needs Java" in done.stderr
+    assert re.search(r"meteor 0\.\d*[1-9]", done.stderr, re.IGNORECASE)
     refused = installation.run("study", "create", "s", "--dataset", "d", "--images", "2", code=2)
     assert "A study of 2 images cannot be drawn: 1 have" in refused.stderr
     installation.run("study", "create", "s", "--dataset", "d", "--images", "1")
@@ -49,7 +50,7 @@ def test_a_study_is_set_up_from_the_command_line(installation, tmp_path):
     [
         ("caption --model flat nowhere.jpg", "nowhere.jpg: no such file"),
         ("caption --model flat --sentences 0 README.md", "Sentences must be from 1 to 6"),
-        ("import dataset README.md", "README.md: neither COCO"),
+        ("import dataset README.md", "Error: README.md"),
         ("generate --dataset nothing", "No dataset is called 'nothing'"),
     ],
 )

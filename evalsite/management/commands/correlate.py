@@ -5,11 +5,12 @@ from typing import Any
 from annotations.report.analysis import analyse
 from annotations.report.scores import captions_by_system, score_captions
 from annotations.report.table import Table
-from captioning.formats import InputError, Reading, read_dataset, read_ratings
+from captioning.formats import InputError, Reading, flags, read_ratings
 from captioning.formats.datasets import locate_pictures
+from captioning.formats.files import read_bytes
 from captioning.formats.identifiers import ImageIndex
 from captioning.formats.pictures import THUMBNAIL_SIDE, served_jpeg
-from captioning.formats.text import numbered_lines, read_bytes, read_text
+from captioning.formats.text import numbered_lines, read_text
 from captioning.own_metrics import check_names
 from evalsite.management import base
 from evalsite.management.reports import ReportCommand
@@ -28,12 +29,12 @@ class Command(ReportCommand):
             metavar="SET",
             help="the images that weigh CIDEr-D's words: `rated`, `all`, or a file that lists them",
         )
-        base.add_reading_arguments(parser)
+        flags.add_flags(parser, flags.RATINGS)
         super().add_arguments(parser)
 
-    def handle(self, *args: Any, ratings: Path, references: Path, **options: Any) -> None:
+    def handle(self, *args: Any, ratings: Path, **options: Any) -> None:
         chosen, reading = self.chosen(options), check_names(Reading.from_choices(options))
-        images = read_dataset(references)
+        images = flags.read_references(options)
         files = locate_pictures(images, options["images"]) if options["images"] else {}
         records, warnings = read_ratings(ratings, images, reading)
         table = Table(

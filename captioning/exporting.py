@@ -1,0 +1,33 @@
+"""Datasets and systems as files that import again unchanged, in pieces that can be streamed."""
+
+from collections.abc import Iterable, Iterator
+
+from captioning.formats import coco
+from captioning.formats.archives import stream_zip
+from captioning.formats.files import is_picture
+from captioning.formats.locating import safe_parts
+from captioning.formats.results import stream_results
+from captioning.models import Dataset, System
+
+
+def dataset_json(dataset: Dataset) -> Iterator[bytes]:
+    """COCO caption JSON."""
+    yield from coco.stream(dataset.records(dataset.references))
+
+
+def dataset_zip(dataset: Dataset) -> Iterator[bytes]:
+    """The same, with each image's file as it was imported."""
+
+    def members() -> Iterator[tuple[str, Iterable[bytes]]]:
+        yield "captions.json", dataset_json(dataset)
+        for image in dataset.images.exclude(file="").order_by("pk"):
+            path = "/".join(["images", *safe_parts(image.name)])
+            yield path if is_picture(path) else f"{path}.jpg", [image.data()]
+
+    return stream_zip(members())
+
+
+def system_json(system: System) -> Iterator[bytes]:
+    """COCO results JSON."""
+    rows = system.captions.order_by("image").values_list("image__source_id", "image__name", "text")
+    yield from stream_results((source_id or name, text) for source_id, name, text in rows)

@@ -1,0 +1,51 @@
+from collections.abc import Callable
+from pathlib import Path
+
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from captioning.formats import InputError
+from captioning.formats.reading import Recognised
+from captioning.forms.data import AnswersForm
+from captioning.importing.previews import abandon, answer, confirm, start_preview
+from captioning.models import Job, Preview
+from captioning.uploads import received
+from captioning.views.jobs import liveness
+from evalsite.roles import Request, for_admins
+
+
+def start_import(file: UploadedFile, plan: Callable[[Path], Job]) -> str:
+    """Returns the page of its preview."""
+    with received([file]) as folder:
+        return start_preview(plan(folder / str(file.name))).get_absolute_url()
+
+
+@for_admins
+def detail(request: Request, pk: int) -> HttpResponse:
+    preview = get_object_or_404(Preview, pk=pk)
+    if preview.confirmed:
+        return redirect(preview.confirmed)
+    action = request.POST.get("action")
+    form = AnswersForm(preview, request.POST if action == "answer" else None)
+    if action == "discard":
+        abandon(preview)
+        return redirect("datasets")
+    if action == "import":
+        try:
+            return redirect(confirm(preview, skip_missing="skip_missing" in request.POST))
+        except InputError as error:
+            messages.error(request, str(error))
+    if form.is_valid():
+        answer(preview, form.cleaned_data)
+        return redirect(preview)
+    context = {
+        "preview": preview,
+        "found": preview.findings,
+        "recognised": Recognised(**preview.findings.get("recognised", {})).lines(),
+        "job": preview.look,
+        "form": form,
+        **liveness([preview.look] if preview.look and not preview.findings else []),
+    }
+    return render(request, "captioning/preview.html", context, status=400 if form.errors else 200)

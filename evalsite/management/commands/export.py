@@ -1,0 +1,42 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from captioning.exporting import dataset_json, dataset_zip, system_json
+from captioning.formats import InputError
+from captioning.models import Dataset
+from evalsite.management import base
+
+
+class Command(base.Command):
+    help = "Export a dataset or a system, to a file that imports again unchanged."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "path", type=Path, metavar="FILE", help="a dataset's .zip holds its images too"
+        )
+        parser.add_argument("--dataset", required=True)
+        parser.add_argument("--system", help="export this system, rather than its dataset")
+
+    def handle(self, *args: Any, path: Path, **options: Any) -> None:
+        dataset = base.by_name(Dataset.objects.all(), options["dataset"])
+        match options["system"], path.suffix.lower():
+            case None, ".zip":
+                chunks = dataset_zip(dataset)
+            case None, ".json":
+                chunks = dataset_json(dataset)
+            case name, ".json":
+                chunks = system_json(base.by_name(dataset.systems.all(), name))
+            case _:
+                raise InputError(f"{path.name}: it must end in .json or, for a dataset, .zip")
+        part = path.with_name(f"{path.name}.part")  # so that a failure leaves no half of a file
+        try:
+            with part.open("wb") as file:
+                file.writelines(chunks)
+            part.replace(path)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        finally:
+            if part.is_file():
+                part.unlink()
+        self.stdout.write(str(path))

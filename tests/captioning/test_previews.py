@@ -1,0 +1,93 @@
+import os
+import shutil
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from captioning.models import Caption, Dataset, Image, Job
+from tests.support import run, write_dataset
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def submit(signed_in):
+    """Post a form, let the workers work, and give the page that it led to."""
+    admin = signed_in("admin")
+
+    def page(url, **form):
+        url = admin.post(url, form).url
+        for job in Job.objects.filter(state="queued"):
+            run(job)
+        response = admin.get(url)
+        response.at = url
+        return response
+
+    return page
+
+
+def uploads(settings):
+    return list((settings.DATA_FOLDER / "uploads").iterdir())
+
+
+def zipped(folder, cut=None):
+    path = shutil.make_archive(folder.parent / "all", "zip", folder.parent, folder.name)
+    return SimpleUploadedFile("all.ZIP", (folder.parent / path).read_bytes()[:cut])
+
+
+def test_a_preview_lists_what_is_wrong_and_stores_nothing_until_confirmed(
+    submit, tmp_path, settings
+):
+    folder = write_dataset(tmp_path / "data").parent
+    (folder / "COCO_val2014_000000000005.jpg").write_text("<html>404</html>")
+    (folder / "COCO_val2014_000000000006.jpg").unlink()
+    page = submit("/datasets/import/", name="zipped", uploads=[zipped(folder)])
+    for text in (
+        "captions.json: COCO captions.",
+        "6 images and 12 references; 4 with a usable file.",
+        "000005.jpg: not a JPEG",
+        "1 (COCO_val2014_000000000006.jpg)",
+    ):
+        assert text in page.text
+    assert not Dataset.with_hidden.exists()
+
+    jobs = {submit(page.at, action="import", skip_missing="on").at for _ in range(2)}
+    assert (len(jobs), Dataset.objects.count(), Image.objects.count()) == (1, 1, 4)
+    assert uploads(settings) == []
+
+
+def test_a_damaged_upload_cannot_be_confirmed_and_can_be_discarded(
+    submit, signed_in, tmp_path, settings
+):
+    upload = zipped(write_dataset(tmp_path / "data").parent, cut=99)
+    page = submit("/datasets/import/", name="zipped", uploads=[upload])
+    assert "all.ZIP: the file is damaged" in page.text
+    assert "nothing was imported" in signed_in("admin").post(page.at, {"action": "import"}).text
+    submit(page.at, action="discard")
+    assert uploads(settings) == []
+
+
+def test_the_page_asks_about_an_ambiguous_column(submit, dataset):
+    file = SimpleUploadedFile("mine.csv", b"image,caption,prediction\n1,x,y\n99,x,y\n")
+    page = submit(f"/datasets/{dataset.pk}/import-system/", file=file)
+    assert "which column holds the caption?" in page.text
+    page = submit(page.at, action="answer", caption_columns=["prediction"])
+    assert "1 of 2 IDs match no image (99)" in page.text
+    submit(page.at, action="import")
+    assert list(Caption.objects.values_list("system__name", "text")) == [("mine", "y")]
+
+
+def test_a_preview_of_ratings_takes_the_order_of_their_words(submit, dataset):
+    file = SimpleUploadedFile("r.csv", b"image,caption,worker,fluency\n1,x,w,good\n2,x,w,bad\n")
+    page = submit(f"/datasets/{dataset.pk}/import-ratings/", name="pilot", file=file)
+    assert "Give the order of the words" in page.text
+    page = submit(page.at, action="answer", order="bad, good")
+    assert page.context["found"]["examples"][1][3:] == ["fluency", "w", "2"]
+
+
+def test_an_upload_that_nobody_confirms_is_deleted_in_time(submit, dataset, settings):
+    url = f"/datasets/{dataset.pk}/import-system/"
+    submit(url, file=SimpleUploadedFile("old.csv", b"1,x"))
+    os.utime(uploads(settings)[0], (0, 0))
+    submit(url, file=SimpleUploadedFile("new.csv", b"1,x"))
+    assert [path.name for folder in uploads(settings) for path in folder.iterdir()] == ["new.csv"]
