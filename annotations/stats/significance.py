@@ -1,5 +1,7 @@
 """Tests of a difference. All are two-sided."""
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 from scipy import special
 
@@ -25,16 +27,36 @@ def permutation_test(differences: Floats, seed: int = 0) -> Floats:
     NaN is an image that the pair does not share. Up to 13 images every flip is tried.
     """
     differences = np.nan_to_num(differences)
-    images = len(differences)
     observed = np.abs(differences.sum(0)) - 1e-9 * np.abs(differences).sum(0)
+    return (np.abs(_flipped_sums(differences, seed)) >= observed).mean(0)
+
+
+def swap_test(
+    first: Floats, second: Floats, formula: Callable[[Floats], Floats], seed: int = 0
+) -> float:
+    """The same test for scores that are a formula of summed statistics, as corpus BLEU is.
+
+    Each system has a row of statistics an image, and the two rows of an image are swapped at
+    random: approximate randomisation (Riezler and Maxwell 2005).
+    """
+    middle, halves = (first + second).sum(0) / 2, _flipped_sums(first - second, seed) / 2
+    gaps = np.abs(formula((middle + halves).clip(0)) - formula((middle - halves).clip(0)))
+    return float((gaps >= gaps[0] * (1 - 1e-9) - 1e-12).mean())
+
+
+def _flipped_sums(differences: Floats, seed: int) -> Floats:
+    """A row for each flip of signs. The first flips none."""
+    return np.vstack([signs @ differences for signs in _signs(len(differences), seed)])
+
+
+def _signs(images: int, seed: int) -> Iterator[Floats]:
     if 2**images <= PERMUTATIONS:
-        flips = np.arange(2**images)[:, None] >> np.arange(images) & 1
-        return (np.abs((1 - 2 * flips) @ differences) >= observed).mean(0)
-    rng, extreme = np.random.default_rng(seed), np.ones(differences.shape[1])
+        yield 1.0 - 2 * (np.arange(2**images)[:, None] >> np.arange(images) & 1)
+        return
+    yield np.ones((1, images))
+    rng = np.random.default_rng(seed)
     for _ in range(PERMUTATIONS // BLOCK):
-        signs = 1.0 - 2 * rng.integers(2, size=(BLOCK, images), dtype=np.int8)
-        extreme += (np.abs(signs @ differences) >= observed).sum(0)
-    return extreme / (PERMUTATIONS + 1)
+        yield 1.0 - 2 * rng.integers(2, size=(BLOCK, images), dtype=np.int8)
 
 
 def holm(p: Floats) -> Floats:
