@@ -5,8 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from annotations.report.table import Table
-from captioning.formats import RatingRecord
-from captioning.metrics import METRIC_NAMES, References, tokenize
+from captioning.formats import InputError, RatingRecord
+from captioning.metrics import METRIC_NAMES, Method, References
+from captioning.metrics.metric import Pictures
+from captioning.metrics.registry import METRICS, metric_keys
 from captioning.metrics.scoring import Pair
 
 LENGTH, GAP = "length", "length_gap"
@@ -18,6 +20,7 @@ class Metric:
     key: str
     name: str
     lower_is_better: bool = False
+    factor: int = 1  # what its scores are multiplied by in print
 
     @property
     def label(self) -> str:
@@ -31,11 +34,6 @@ class Metric:
     @property
     def is_baseline(self) -> bool:
         return self.key in BASELINES
-
-    @property
-    def factor(self) -> int:
-        """What its scores are multiplied by in print."""
-        return 100 if self.key in METRIC_NAMES else 1
 
 
 @dataclass
@@ -63,22 +61,25 @@ def score_captions(
     texts: Mapping[str, Sequence[str]],
     metrics: Collection[str] = tuple(METRIC_NAMES),
     documents: Collection[str] | None = None,
+    method: Method | None = None,
+    pictures: Pictures | None = None,
 ) -> TableScores:
     """Score every system with the same CIDEr-D documents: by default, the captioned images."""
-    references, result = References(texts), TableScores()
-    if documents is None:
-        documents = references.documents(image for pairs in captions.values() for image, _ in pairs)
+    references, result = References(texts, method, pictures), TableScores()
+    images = (image for pairs in captions.values() for image, _ in pairs)
+    chosen = references.documents(images) if documents is None else documents
+    needs_references = all(METRICS[key].needs_references for key in metric_keys(metrics))
     for system, pairs in captions.items():
         for image, text in pairs:
-            values = result.captions[image, text] = {LENGTH: len(tokenize(text))}
+            values = result.captions[image, text] = {LENGTH: len(references.method.tokenize(text))}
             if (usual := references.mean_length(image)) is not None:
                 values[GAP] = round(abs(values[LENGTH] - usual), 9)
-        if not any(texts.get(image) for image, _ in pairs):
+        if needs_references and not any(texts.get(image) for image, _ in pairs):
             result.warnings[system] = [
                 "No image has a reference, so the usual metrics are missing."
             ]
             continue
-        scores = references.score(pairs, metrics, documents)
+        scores = references.score(pairs, metrics, chosen)
         result.signature, result.corpus[system] = scores.signature, scores.corpus
         result.warnings[system] = [w for w in scores.warnings if w not in scores.missing.values()]
         result.leaked |= scores.leaked
@@ -90,8 +91,14 @@ def score_captions(
 
 def metrics_of(table: Table, scores: TableScores) -> list[Metric]:
     found = {key for values in scores.captions.values() for key in values}
+    if twice := [name for name in table.own_metrics if name in found]:
+        raise InputError(f"Your own scores have the name {twice[0]}, so it cannot be computed too.")
     return [
-        *(Metric(key, name) for key, name in METRIC_NAMES.items() if key in found),
+        *(
+            Metric(key, m.name, m.lower_is_better, m.factor)
+            for key, m in METRICS.items()
+            if key in found
+        ),
         *(Metric(name, name, name in table.lower_is_better) for name in table.own_metrics),
         *(Metric(key, name, key == GAP) for key, name in BASELINES.items() if key in found),
     ]

@@ -1,6 +1,7 @@
 """What a reader should know before trusting a set of scores."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
+from itertools import chain
 from statistics import fmean
 
 from captioning.metrics.lengths import far_apart
@@ -11,13 +12,7 @@ ENOUGH_DOCUMENTS = 100
 LEAKED = "Captions that equal one of their own references, which inflates every metric"
 
 
-def cautions(
-    batch: Batch,
-    references: Mapping[str, Sequence[str]],
-    metrics: Collection[str],
-    unreferenced: int,
-    leaked: int,
-) -> list[str]:
+def cautions(batch: Batch, metrics: Collection[str], unreferenced: int, leaked: int) -> list[str]:
     segments = batch.segments
     empty = "Captions that are empty or only punctuation, and score 0"
     counts = {
@@ -28,7 +23,7 @@ def cautions(
     warnings = [f"{label}: {count:,}." for label, count in counts.items() if count]
 
     texts = [s.text for s in segments]
-    texts += [text for image in {s.image for s in segments} for text in references[image]]
+    texts += chain.from_iterable({s.image: s.reference_texts for s in segments}.values())
     if foreign := sum(map(has_other_script, texts)):
         found = f"Captions and references with letters of a script other than Latin: {foreign:,}."
         if batch.english:
@@ -40,7 +35,7 @@ def cautions(
             warnings.append(f"{found} METEOR is for English, so it matches those only exactly.")
 
     words = fmean(len(s.caption) for s in segments)
-    reference_words = fmean(len(tokens) for s in segments for tokens in s.references)
+    reference_words = fmean([len(tokens) for s in segments for tokens in s.references] or [words])
     if far_apart(words, reference_words):
         warnings.append(
             f"The captions average {words:.1f} words and the references {reference_words:.1f}. "

@@ -1,6 +1,6 @@
 """Measures that need no reference, and explain a paragraph model's scores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from statistics import fmean
 
 import numpy as np
@@ -17,7 +17,13 @@ SHARES = {
     "copied": "Copied captions",
     "copied_sentences": "Copied sentences",
 }
+MEASURES = COUNTS | SHARES
 TRAINING_SPLITS = ("train", "restval")
+
+
+def described(description: Mapping[str, float]) -> dict[str, str]:
+    """In print."""
+    return {k: format(value, ".1f" if k in COUNTS else ".1%") for k, value in description.items()}
 
 
 class Describer:
@@ -47,7 +53,7 @@ class Describer:
             found["copied"] = fmean(bool(each) and each in self._known for each in tokens)
             if sentences := self._sentences(texts):
                 found["copied_sentences"] = fmean(s in self._known_sentences for s in sentences)
-        return {key: found[key] for key in COUNTS | SHARES if key in found}
+        return {key: found[key] for key in MEASURES if key in found}
 
     def _sentences(self, texts: Iterable[str]) -> list[Tokens]:
         return [self._method.tokenize(part) for text in texts for part in split_sentences(text)]

@@ -11,6 +11,7 @@ from captioning.metrics.documents import Documents
 from captioning.metrics.overlap import Overlap
 
 Formula = Callable[[Floats], Floats]  # from statistics, along the last axis, to scores
+Pictures = Callable[[str], bytes | None]  # from an image's name to its file, if it has one
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Segment:
     text: str
     caption: Tokens
     references: Sequence[Tokens]
+    reference_texts: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Batch:
     segments: Sequence[Segment]
     documents: Documents
     english: bool  # whether the tokens are the Penn Treebank's
+    pictures: Pictures | None
 
     @cached_property
     def overlap(self) -> Overlap:
@@ -70,3 +73,10 @@ class Metric:
     measure: Measure
     optional: bool = False  # computed only on request
     lower_is_better: bool = False
+    needs_references: bool = True
+    learned: bool = False  # it runs a model, so it has no place on the quick queue
+    factor: int = 100  # what its scores are multiplied by in print
+
+    @property
+    def label(self) -> str:
+        return self.name + " (lower is better)" * self.lower_is_better

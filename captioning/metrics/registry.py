@@ -30,14 +30,13 @@ DEFAULT = "default"
 
 
 def metric_keys(asked: Collection[str]) -> list[str]:
-    """In the registry's order. A name does for a key, and `default` for all that are not optional."""
+    """In the registry's order. A name does for a key, and `default` for all but the optional."""
     known = {_plain(DEFAULT): list(METRIC_NAMES)}
     known |= {_plain(name): [key] for key, metric in METRICS.items() for name in (key, metric.name)}
-    choices = f"Use {', '.join(METRICS)} or {DEFAULT}."
     if unknown := [name for name in asked if _plain(name) not in known]:
-        raise MetricError(f"No metric is called {unknown[0]!r}. {choices}")
-    if not asked:
-        raise MetricError(f"No metric is named. {choices}")
+        raise MetricError(
+            f"No metric is called {unknown[0]!r}. Use {', '.join(METRICS)} or {DEFAULT}."
+        )
     return [key for key in METRICS if any(key in known[_plain(name)] for name in asked)]
 
 

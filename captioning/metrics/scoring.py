@@ -14,7 +14,7 @@ from captioning.metrics.errors import MetricError, Unavailable
 from captioning.metrics.intervals import intervals
 from captioning.metrics.lengths import usual_sentences
 from captioning.metrics.method import PTB, Method
-from captioning.metrics.metric import Batch, Measured, Segment
+from captioning.metrics.metric import Batch, Measured, Pictures, Segment
 from captioning.metrics.registry import METRIC_NAMES, METRICS, metric_keys
 
 __all__ = ["LEAKED", "Pair", "References", "Scores"]
@@ -40,8 +40,13 @@ class Scores:
 class References:
     """Each image's references, prepared when first needed, and once for any number of systems."""
 
-    def __init__(self, texts: Mapping[str, Sequence[str]], method: Method | None = None) -> None:
-        self.method = method or Method()
+    def __init__(
+        self,
+        texts: Mapping[str, Sequence[str]],
+        method: Method | None = None,
+        pictures: Pictures | None = None,
+    ) -> None:
+        self.method, self._pictures = method or Method(), pictures
         self._given = {image: references for image, references in texts.items() if references}
         self._texts = self._given
         if self.method.first_sentence and usual_sentences(self._given.values()) > 1:
@@ -66,20 +71,25 @@ class References:
     ) -> Scores:
         """Score (image, caption) pairs. `documents` are the images that weigh CIDEr-D's words."""
         wanted, captions = metric_keys(metrics), list(dict.fromkeys(captions))
-        pairs = [(image, text) for image, text in captions if image in self._texts]
-        if not pairs:
+        referenced = [(image, text) for image, text in captions if image in self._texts]
+        needy = [key for key in wanted if METRICS[key].needs_references]
+        if not captions or (needy == wanted and not referenced):
             raise MetricError("None of the captioned images has a reference.")
+        # Every metric scores the same captions.
+        pairs = referenced if needy and referenced else captions
         images, texts = [image for image, _ in pairs], [self.method.cut(text) for _, text in pairs]
-        segments = list(
-            map(Segment, images, texts, self.method.tokenize_all(texts), self._tokens_of(images))
-        )
+        tokens, theirs = self.method.tokenize_all(texts), self._tokens_of(images)
+        given = (self._texts.get(image, ()) for image in images)
+        segments = list(map(Segment, images, texts, tokens, theirs, given))
         chosen = self.documents(images) if documents is None else self._prepared(documents)
-        batch = Batch(segments, chosen, english=self.method.tokenizer == PTB)
+        batch = Batch(segments, chosen, self.method.tokenizer == PTB, self._pictures)
 
         measured: dict[str, Measured] = {}
         missing: dict[str, str] = {}
         for key in wanted:
             try:
+                if key in needy and not referenced:
+                    raise Unavailable("none of the captioned images has a reference")
                 if key not in measured:
                     measured |= self.method.measure(key)(batch)
             except Unavailable as reason:
@@ -92,7 +102,7 @@ class References:
             for pair, s in zip(pairs, segments, strict=True)
             if s.caption and s.caption in s.references
         }
-        warnings = cautions(batch, self._texts, measured, len(captions) - len(pairs), len(leaked))
+        warnings = cautions(batch, measured, len(captions) - len(pairs), len(leaked))
         return Scores(
             signature=self.method.signature(self._digest, chosen.signature),
             corpus={key: each.corpus for key, each in measured.items()},
@@ -107,9 +117,9 @@ class References:
         )
 
     def _tokens_of(self, images: Sequence[str]) -> list[list[Tokens]]:
-        new = [image for image in dict.fromkeys(images) if image not in self._tokens]
-        tokens = iter(self.method.tokenize_all([t for image in new for t in self._texts[image]]))
-        self._tokens |= {image: [next(tokens) for _ in self._texts[image]] for image in new}
+        new = {i: self._texts.get(i, ()) for i in images if i not in self._tokens}
+        tokens = iter(self.method.tokenize_all([text for texts in new.values() for text in texts]))
+        self._tokens |= {image: [next(tokens) for _ in texts] for image, texts in new.items()}
         return [self._tokens[image] for image in images]
 
     def _prepared(self, images: Iterable[str]) -> Documents:
