@@ -7,12 +7,19 @@ from captioning.formats.archives import stream_zip
 from captioning.formats.files import is_picture
 from captioning.formats.locating import safe_parts
 from captioning.formats.results import stream_results
-from captioning.models import Dataset, System
+from captioning.models import Dataset, Reference, System
 
 
 def dataset_json(dataset: Dataset) -> Iterator[bytes]:
     """COCO caption JSON."""
-    yield from coco.stream(dataset.records(dataset.references))
+    images = dataset.images.order_by("pk").values_list("source_id", "name", "split")
+    references = Reference.objects.filter(reference_set=dataset.references_id).values_list(
+        "image__source_id", "image__name", "text", "source_id"
+    )
+    return coco.stream(
+        ((key or name, name, split) for key, name, split in images.iterator()),
+        ((key or name, text, own) for key, name, text, own in references.iterator()),
+    )
 
 
 def dataset_zip(dataset: Dataset) -> Iterator[bytes]:
@@ -20,7 +27,7 @@ def dataset_zip(dataset: Dataset) -> Iterator[bytes]:
 
     def members() -> Iterator[tuple[str, Iterable[bytes]]]:
         yield "captions.json", dataset_json(dataset)
-        for image in dataset.images.exclude(file="").order_by("pk"):
+        for image in dataset.images.exclude(file="").order_by("pk").iterator():
             path = "/".join(["images", *safe_parts(image.name)])
             yield path if is_picture(path) else f"{path}.jpg", [image.data()]
 
@@ -30,4 +37,4 @@ def dataset_zip(dataset: Dataset) -> Iterator[bytes]:
 def system_json(system: System) -> Iterator[bytes]:
     """COCO results JSON."""
     rows = system.captions.order_by("image").values_list("image__source_id", "image__name", "text")
-    yield from stream_results((source_id or name, text) for source_id, name, text in rows)
+    return stream_results((key or name, text) for key, name, text in rows.iterator())

@@ -42,26 +42,33 @@ def read(document: Document) -> list[ImageRecord]:
     return list(images.values())
 
 
-def stream(images: Sequence[ImageRecord]) -> Iterator[bytes]:
-    """With two keys of our own, `split` and a reference's `source_id`, where they are known."""
-    ids = [json_id(image.source_id or image.name) for image in images]
+def stream(
+    images: Iterable[tuple[str, str, str]], references: Iterable[tuple[str, str, str]]
+) -> Iterator[bytes]:
+    """From each image's ID, name and split, and each reference's image, text and own ID.
+
+    `split` and `source_id` are keys of our own, written where they are known.
+    """
     yield b'{"info": {}, "licenses": [], "type": "captions",\n"images": '
     yield from stream_list(
-        {"id": key, "file_name": image.name} | ({"split": image.split} if image.split else {})
-        for key, image in zip(ids, images, strict=True)
+        {"id": json_id(key), "file_name": name} | ({"split": split} if split else {})
+        for key, name, split in images
     )
     yield b',\n"annotations": '
-    references = (
-        {"image_id": key, "caption": text} | ({"source_id": source_id} if source_id else {})
-        for key, image in zip(ids, images, strict=True)
-        for text, source_id in zip_longest(image.references, image.reference_ids)
+    yield from stream_list(
+        {"id": n, "image_id": json_id(key), "caption": text} | ({"source_id": own} if own else {})
+        for n, (key, text, own) in enumerate(references, start=1)
     )
-    yield from stream_list({"id": n} | entry for n, entry in enumerate(references, start=1))
     yield b"}\n"
 
 
 def write(images: Sequence[ImageRecord]) -> bytes:
-    return b"".join(stream(images))
+    references = (
+        (image.source_id or image.name, text, own)
+        for image in images
+        for text, own in zip_longest(image.references, image.reference_ids)
+    )
+    return b"".join(stream(((i.source_id or i.name, i.name, i.split) for i in images), references))
 
 
 def json_id(key: str) -> int | str:
