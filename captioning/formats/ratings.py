@@ -18,7 +18,7 @@ from captioning.formats.reading import USUAL, Reading, Recognised
 from captioning.formats.records import ImageRecord, RatingRecord
 from captioning.formats.rows import NO_VALUE, NUMBER, Row
 from captioning.formats.tables import read_table
-from captioning.formats.text import clean, json_values
+from captioning.formats.text import clean, json_values, look_alikes
 from captioning.formats.wide import rating_columns
 
 ANCHORS = ("low", "medium", "high")
@@ -53,6 +53,8 @@ def read_ratings(
     warnings = unmatched_warnings(path.name, unmatched, len(names), reading.skip_unmatched)
     records = [replace(record, image=name) for record in records if (name := names[record.image])]
     _check_consistent(records, path)
+    for role in ("criterion", "system", "rater"):
+        warnings += look_alikes(path.name, role, (getattr(record, role) for record in records))
     return records, warnings
 
 

@@ -13,6 +13,7 @@ from captioning.formats.identifiers import ImageIndex, Named, unmatched_warnings
 from captioning.formats.names import NAMES, called, roles
 from captioning.formats.reading import USUAL, Reading, Recognised
 from captioning.formats.tables import read_table
+from captioning.formats.text import look_alikes
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def read_systems(
             f"{table.name}: the captions are taken from {texts[0]}, and not from {listing(unread)} "
             "(--caption-columns)."
         )
-    return systems, warnings
+    return systems, warnings + look_alikes(table.name, "system", systems)
 
 
 def _caption_columns(columns: Columns) -> list[str]:

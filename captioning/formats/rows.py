@@ -52,10 +52,7 @@ class Row:
         """One caption or a list of them, which a data frame saves as ['A dog.', 'A pup.']."""
         value = self._cell(column)
         if self.container != JSON and LIST.fullmatch(value):
-            if re.search(r"""(?<!\\)(["']) +\1""", value):  # Python would join them into one
-                raise InputError(f"{self.place}: the list of captions has no commas")
-            with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-                value = list(ast.literal_eval(value))
+            value = _as_list(clean(value), self.place)
         return [
             as_caption(_text_of(each), self.place)
             for each in (value if isinstance(value, list) else [value])
@@ -73,6 +70,13 @@ class Row:
                 "thousands. Write decimals with a point, and thousands with no mark."
             )
         return value
+
+
+def _as_list(text: str, place: str) -> list[object]:
+    if not re.search(r"""(?<!\\)(["']) +\1""", text):  # with no comma, Python would join the two
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return list(ast.literal_eval(text))
+    raise InputError(f"{place}: the list of captions lacks a comma or a quote")
 
 
 def _text_of(value: object) -> object:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -13,10 +12,12 @@ from captioning.formats.errors import InputError, Question
 from captioning.formats.names import key, roles
 from captioning.formats.reading import Reading
 from captioning.formats.rows import JSON, WORKBOOK, Row, Table
-from captioning.formats.text import clean, shown
+from captioning.formats.text import LINE_END, clean, shown
 from captioning.formats.workbooks import read_sheets
 
-DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes"}
+DELIMITERS = {"\t": "tabs", "|": "pipes", ";": "semicolons", ",": "commas"}  # rarest in text first
+NO_TABLE = "not JSON, a table or any other format that is read"
+TOP = 200_000  # characters, in which the header is looked for
 HEADER_WITHIN = 30  # rows, to pass over a title
 WRAPPERS = ("annotations", "results", "predictions", "captions", "ratings", "data")
 # A spreadsheet runs a cell that starts like this. An apostrophe before it makes it text.
@@ -39,17 +40,36 @@ def read_table(document: Document, reading: Reading, is_image: IsImage) -> Table
         return _from_workbook(document, reading, is_image)
     if document.values:
         return _from_json(document)
-    starts = {}
-    for delimiter in DELIMITERS:
-        with suppress(InputError):
-            top = _lines(document.text[:200_000], delimiter, document.name, 1, strict=False)
-            starts[delimiter] = _start(top, reading, is_image)
-    delimiter = max(starts, key=lambda each: starts[each].rank, default="")
-    if not delimiter or not (start := starts[delimiter]).rank:
-        raise InputError(f"{document.name}: not JSON, a table or any other format that is read")
-    lines = _lines(document.text, delimiter, document.name, start.line, strict=True)
-    kind = f"a table with {DELIMITERS[delimiter]}"
-    return _table(document.name, kind, start, lines, delimiter)
+    text, name = document.text, document.name
+    delimiter = _delimiter(text[:TOP], name, reading)
+    start = _start(_lines(text[:TOP], delimiter, name, 1, strict=False), reading, is_image)
+    if not start.rank:
+        raise InputError(f"{name}: {NO_TABLE}")
+    lines = _lines(text, delimiter, name, start.line, strict=True)
+    return _table(name, f"a table with {DELIMITERS[delimiter]}", start, lines, delimiter)
+
+
+def _delimiter(top: str, name: str, reading: Reading) -> str:
+    """The sniffer is shown the header alone, since titles and captions are full of commas."""
+    rows = {
+        line: re.split(r'[\t|;,"]', line)
+        for line in LINE_END.split(top)[:200]
+        if DELIMITERS.keys() & line
+    }
+    header = max(rows, key=lambda line: len(_known(rows[line], reading)), default="")
+    sample = [header] if _known(rows.get(header, []), reading) else list(rows)[:HEADER_WITHIN]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(DELIMITERS)
+    try:
+        return sniffer.sniff("\n".join(sample)[:5000], "".join(DELIMITERS)).delimiter
+    except csv.Error as error:
+        raise InputError(f"{name}: {NO_TABLE}") from error
+
+
+def _known(cells: Sequence[str], reading: Reading) -> set[str]:
+    """Those that name a column that we look for."""
+    chosen = key(reading.image_column)
+    return {key(cell) for cell in cells if roles(cell) or (chosen and key(cell) == chosen)}
 
 
 def _lines(text: str, delimiter: str, name: str, first: int, strict: bool) -> Lines:
@@ -71,12 +91,12 @@ def _lines(text: str, delimiter: str, name: str, first: int, strict: bool) -> Li
 
 def _start(lines: Lines, reading: Reading, is_image: IsImage) -> Start:
     """The header is the row that names most of the columns that we look for."""
-    chosen = {key(reading.image_column)} - {""}
+    chosen = key(reading.image_column)
     top = list(islice(((n, _trimmed(cells)) for n, cells in lines if any(cells)), HEADER_WITHIN))
     starts = [Start()]
     for at, (line, cells) in enumerate(top):
-        known = {key(cell) for cell in cells if roles(cell) or key(cell) in chosen}
-        names_image = bool(known & chosen) or any("image" in roles(name) for name in known)
+        known = _known(cells, reading)
+        names_image = chosen in known or any("image" in roles(name) for name in known)
         if not names_image and len(cells) > 1 and is_image(cells[0]):  # past any header
             if len(cells) == 2 and all(len(above) < 2 for _, above in top[:at]):
                 starts.append(Start((True, 1, True, -line), line))

@@ -1,11 +1,11 @@
 """Text and JSON from files, and the checks that every caption and ID passes."""
 
 import json
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
+from unicodedata import normalize
 
 from charset_normalizer import from_bytes
 
@@ -26,12 +26,18 @@ def read_text(file: File) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
-    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
-    # Not best(), which takes UTF-8 for Windows-1252 when the only odd characters are symbols.
-    decoded = min(readings, key=lambda each: ENCODINGS.index(each.encoding), default=None)
-    if decoded is None:
+    # With no sample to judge by looks, UTF-8 with a few symbols is never taken for Windows-1252.
+    best = from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if best is None:
         raise InputError(f"{name}: not text in UTF-8, UTF-16 or Windows-1252")
-    return str(decoded)
+    if (at := (text := str(best)).find("\0")) >= 0:
+        raise InputError(
+            f"{name}, line {len(LINE_END.split(text[:at]))}: a NUL character. The file is damaged, "
+            "is not text, or is UTF-16 with no byte-order mark."
+        )
+    return text
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -69,8 +75,21 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def clean(text: str) -> str:
-    """One line that any database can hold."""
-    return " ".join((text if text.isprintable() else UNSTORABLE.sub(" ", text)).split())
+    """One line that any database can hold, with accents spelt one way."""
+    storable = text if text.isprintable() else UNSTORABLE.sub(" ", text)
+    return normalize("NFC", " ".join(storable.split()))
+
+
+def look_alikes(name: str, role: str, labels: Iterable[str]) -> list[str]:
+    """Warnings of labels that are probably one, typed in two ways."""
+    groups: dict[str, list[str]] = {}
+    for label in dict.fromkeys(labels):
+        groups.setdefault(normalize("NFKC", label).casefold().rstrip("."), []).append(label)
+    return [
+        f"{name}: {' and '.join(map(shown, group))} look like one {role}, but are kept apart."
+        for group in groups.values()
+        if len(group) > 1
+    ]
 
 
 def shown(value: object) -> str:

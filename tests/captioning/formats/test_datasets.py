@@ -49,7 +49,7 @@ def coco(images=({"id": 1, "file_name": "a.jpg"},), annotations=()):
         ("image,caption\n1.00009E+09,x\n", "line 2: a spreadsheet rounded the ID"),
         ("image,caption\na.jpg," + "x" * 20_001, "line 2: a caption of 20,001 characters"),
         ("image,caption,split\na.jpg,x,val\na.jpg,y,test", "line 3: a.jpg has another ID or split"),
-        ("image,refs\na.jpg,['x' 'y']", "line 2: the list of captions has no commas"),
+        ("image,refs\na.jpg,['x' 'y']", "line 2: the list of captions lacks a comma"),
         ("image,about\na.jpg,x", "which column holds the reference. Pass --reference-columns"),
         (coco([]), "lists no images"),
         (coco([{"id": 1}, {"id": "1"}]), "image 2: an earlier image"),

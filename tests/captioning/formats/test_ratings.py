@@ -150,3 +150,27 @@ def test_text_that_looks_like_a_formula_is_disarmed_and_comes_back(read, text):
     table = write_table([["image", "caption", "rating"], ["42", text, -1]])
     assert table.decode().splitlines()[1].split(",")[1][0] == "'"
     assert [(r.caption, r.rating) for r in read(table)] == [(text, -1)]
+
+
+def test_labels_typed_in_two_ways_are_joined_or_named(tmp_path):
+    rows = "42,x,1,fluency,Jos\xe9\n42,y,2,Fluency.,Jose\u0301\n"
+    (path := tmp_path / "r.csv").write_text(
+        f"image,caption,rating,criterion,rater\n{rows}", "utf-8"
+    )
+    records, warnings = read_ratings(path, IMAGES)
+    assert {record.rater for record in records} == {"Jos\xe9"}
+    assert warnings == [
+        'r.csv: "fluency" and "Fluency." look like one criterion, but are kept apart.'
+    ]
+
+
+@pytest.mark.parametrize("text", ["\N{MINUS SIGN}2.5", "x © y", "½ pizza", "charset=cp1252 é"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_few_symbols_do_not_mislead_the_decoding(read, text, encoding):
+    data = f"{HEADER}42,{text},1\n".encode(encoding, "replace")
+    assert read(data)[0].caption == text.encode(encoding, "replace").decode(encoding)
+
+
+def test_utf_16_with_no_mark_is_refused(read):
+    with pytest.raises(InputError, match="line 1: a NUL character"):
+        read(f"{HEADER}42,x,1\n".encode("utf-16-le"))

@@ -86,3 +86,21 @@ def test_text_that_is_passed_over_is_named(table):
 def test_a_bare_quote_never_swallows_text(table, text):
     with pytest.raises(InputError, match="line 2: a quote is left open"):
         table(text)
+
+
+def test_a_list_in_a_cell_is_read_or_refused(table):
+    assert table("image,hyp\n42,['y' ]").captions == {NAME: "y"}
+    with pytest.raises(InputError, match="line 2: the list of captions lacks a comma"):
+        table("image,hyp\n42,['it's']")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Run 3; beam, sampled | test\nimage,hyp\n42,a; b | c",
+        'Run 3, beam\n\n"image";"hyp"\n"42";"a; b | c"',
+        "42\ta; b | c",
+    ],
+)
+def test_titles_and_captions_do_not_decide_the_delimiter(table, text):
+    assert table(text).captions == {NAME: "a; b | c"}
