@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 from captioning.metrics.arrays import Tokens
 
@@ -18,6 +18,10 @@ SHORT_FORMS = (
     "neb|nev|nov|oct|okla|penn|plc|rd|rt|sept?|seq|sq|sr|sys|tel|tenn|thu|thurs|tues?|univ|va|vt|"
     r"wed|wisc?|wyo|bancorp|(?:ph|ed)\.d|(?-i:[Pp]p?t[ey]s?)|"
     "(?-i:(?=[A-Z]))(?:ark|az|del|ill|la|mass|miss|ore|pa|tex|wash)"
+)
+FILE_TYPES = (
+    "bat|bmp|c|cgi|class|cpp|dll|docx?|exe|gif|gz|h|html?|jar|java|jpe?g|mov|mp3|pdf|php|pl|png|"
+    "ppt|ps|py|sql|tar|txt|wav|x|xml|zip"
 )
 # Beyond ASCII: the symbols that are tokens, and what counts as a letter without being one.
 SYMBOLS = re.compile(
@@ -69,16 +73,18 @@ RULES = [
     for rule in (
         TAG,  # <unk>
         r"https?://[^\0 \"<>|()]*[^\0 \"<>|.!?(){},-]",
+        r"(?:www\.(?:[^\0 \"<>|.!?(){},]+\.)+[a-z]{2,4}|(?-i:[a-z]+\.)+(?:com|net|org|edu))"
+        r"(?:/[^\0 \"<>|()]+[^\0 \"<>|.!?(){},-])?",
         r"[a-z0-9][^\0 \"<>|()]*@(?:[^\0 \"<>|().]+\.)*[^\0 \"<>|().]+",
-        rf"@[a-z_][a-z_0-9]*|#{LETTER}+|&(?:#\d+|amp|lt|gt|quot|apos|nbsp|[mn]dash);|c\+\+|[cf]#",
-        r"(?P<token>can(?=not\b)|gon(?=na\b)|wan(?=na\b)|got(?=ta\b)|(?:gi|le)m(?=me\b))[a-z]+",
+        rf"@[a-z_][a-z_0-9]*|#{LETTER}+|&(?:#\d+|amp|lt|gt|quot|nbsp|[mn]dash);|c\+\+|[cf]#",
+        r"(?P<token>can(?=not)|gon(?=na)|wan(?=na)|got(?=ta)|(?:gi|le)m(?=me))(?:not|na|ta|me)",
         r"(?P<token>'t)(?:is|was)",
         r"(?P<token>[a-z]*[a-mo-z])n['’`‘]t",
         rf"(?P<token>{LETTER}{ALNUM}*(?:[.!?]{LETTER}{ALNUM}*)*)['’]{CLITIC}",
         rf"n['’`‘]t|'{CLITIC}(?![a-z])|’{CLITIC}",
         r"['’](?:n['’]|n(?!\S)|em|till?|cause|[2-9]0s|\d\d(?!\S))|’n|y['’](?=[a-z])|[ldj]['’]",
         r"(?:ol|dunkin|somethin)['’]|c'mon|li'l|nat'l|s'mores|e'er|ev'ry|nor'easter|cont'd\.",
-        r"(?-i:[<>]?[:;=][-o*']?[()DPdpO\\{@|\[\]](?![A-Za-z]))",  # :-)
+        r"(?-i:[<>]?[:;=][-o*']?[()DPdpO\\{@|\[\]](?![A-Za-z0-9]))",  # :-)
         r"(?-i:[-^x=~<>']_[-^x=~<>']|\([-^x=~<>'][_.]?[-^x=~<>']\))",  # ^_^
         rf"(?-i:[A-HJ-XZn]['’`‘]{LETTER}{{2,}})",
         rf"(?-i:{LETTER}+[aeiouyAEIOUY]['’`‘][aeiouA-Z]{LETTER}*)",
@@ -93,6 +99,7 @@ RULES = [
         r"(?:\(\d{2,3}\) ?|\+{0,2}(?:\d{2,4}[- ])?\d{2,4}[- ])\d{3,4}[- ]?\d{3,5}",  # telephones
         r"(?-i:[A-Z]+(?:(?:[+&]|&amp;)[A-Z]+)+|[A-Z]*\$)",  # AT&T
         rf"(?:[a-z](?:\.[a-z])*|{TITLES})\.",  # p.m.
+        rf"(?P<token>(?:{ALNUM}+\.)+(?:{FILE_TYPES}))(?:[ .?!,]|$)",
         r"(?P<token>(?:art|ca|figs?|nos?|op|pp|prop)\.) ?\d",
         rf"(?P<token>(?:{PART}(?:-{PART})*|{LETTER}{ALNUM}*(?:[.!?]{LETTER}{ALNUM}*)+)\.)[,;:]",
         r"-[lr][rsc]b-|[?!]+|\.{3,}|-+|_+|\*+|(?:\\\*)+|#+|@+|''|[`‘’“”]{1,2}|<<|>>",
@@ -111,15 +118,16 @@ SENTENCE_AFTER_INITIAL = re.compile(
 RENAMED = {"[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-", "&lt;": "<", "&gt;": ">"}
 QUOTED = re.compile(rf"[`‘’“”]+|n[’‘]t|’{CLITIC}", re.IGNORECASE)
 QUOTES = str.maketrans({"’": "'", "‘": "`", "“": "``", "”": "''"})
-DROPPED = re.compile(r"""''?|``?|["?!,:; \0‐‑]|\.+|-{1,4}|&(?:quot|apos|nbsp|[mn]dash);""")
+DROPPED = re.compile(r"""''?|``?|["?!,:; \0‐‑]|\.+|-{1,4}|&(?:quot|nbsp|[mn]dash);""")
 SPLIT_WORDS = {"cannot", "gonna", "wanna", "gotta", "gimme", "lemme"}
-ENDS_SENTENCE = re.compile(r"[.!?][\"'”)]*$")
+ENDS_SENTENCE = re.compile(r"[.!?][\"'”)]*(?!\S)|[\u3002\uff01\uff1f\u0964\u061f]+")
 ABBREVIATION = re.compile(rf"(?:[a-z](?:\.[a-z])+|{TITLES}|{SHORT_FORMS})\.", re.IGNORECASE)
 
 
 def tokenize(text: str) -> Tokens:
     """Any line break is a space; emoji and control characters vanish."""
-    text = SENTENCE_AFTER_INITIAL.sub(" .", " ".join(text.translate(SPELLINGS).split()))
+    text = " ".join(text.replace("&apos;", "’").translate(SPELLINGS).split())
+    text = SENTENCE_AFTER_INITIAL.sub(" .", text)
     chunks = CHUNK.findall(text) if MAY_SPAN.search(text) else text.split()
     return tuple(chain.from_iterable(map(_tokens, chunks)))
 
@@ -144,13 +152,11 @@ def _tokens(chunk: str) -> Tokens:
 
 def split_sentences(text: str) -> list[str]:
     """Split at sentence-ending punctuation, but not after an abbreviation."""
-    sentences: list[list[str]] = [[]]
-    for chunk in text.split():
-        sentences[-1].append(chunk)
-        if (
-            not chunk.isalpha()
-            and ENDS_SENTENCE.search(chunk)
-            and not ABBREVIATION.fullmatch(chunk)
-        ):
-            sentences.append([])
-    return [text for text in map(" ".join, sentences) if any(map(str.isalnum, text))]
+    text = " ".join(text.split())
+    ends = [
+        stop.end()
+        for stop in ENDS_SENTENCE.finditer(text)
+        if not ABBREVIATION.fullmatch(text, text.rfind(" ", 0, stop.end()) + 1, stop.end())
+    ]
+    sentences = (text[start:end].strip() for start, end in pairwise([0, *ends, len(text)]))
+    return [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
