@@ -4,9 +4,6 @@ import io
 import os
 import sys
 
-import django
-from django.core.management import execute_from_command_line, get_commands, load_command_class
-
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
@@ -16,6 +13,13 @@ def main() -> None:
     if arguments in (["-h"], ["--help"], ["help"]):
         print(_overview())
         return
+    if arguments[:1] == ["score"]:  # Django takes longer to start than most files to score
+        from evalsite.management.scoring import command
+
+        command.main(arguments[1:])
+        return
+    from django.core.management import execute_from_command_line
+
     if not arguments or arguments[0].startswith("-"):
         arguments.insert(0, "serve")
     execute_from_command_line(["captionjury", *arguments])
@@ -23,6 +27,9 @@ def main() -> None:
 
 def _overview() -> str:
     """Our own commands. Django's work too, but would bury them."""
+    import django
+    from django.core.management import get_commands, load_command_class
+
     django.setup()
     names = sorted(name for name, app in get_commands().items() if app == "evalsite")
     lines = [f"  {name:<10} {load_command_class('evalsite', name).help}" for name in names]

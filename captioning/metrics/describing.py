@@ -1,11 +1,13 @@
 """Measures that need no reference, and explain a paragraph model's scores."""
 
+import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
 
-from captioning.metrics.arrays import Texts, Tokens
+from captioning.metrics.arrays import Texts
 from captioning.metrics.method import Method
 from captioning.metrics.tokenizer import split_sentences
 
@@ -19,6 +21,7 @@ SHARES = {
 }
 MEASURES = COUNTS | SHARES
 TRAINING_SPLITS = ("train", "restval")
+NOT_WORDING = re.compile(r"\W+")
 
 
 def described(description: Mapping[str, float]) -> dict[str, str]:
@@ -30,18 +33,19 @@ class Describer:
     """`training` is the captions that the systems learnt from, prepared once for all of them."""
 
     def __init__(self, training: Iterable[str] = (), method: Method | None = None) -> None:
-        self._method, training = method or Method(), list(training)
-        self._known = {self._method.tokenize(text) for text in training}
-        self._known_sentences = set(self._sentences(training))
+        self._method = method or Method()
+        self._known: set[str] = set()
+        self._known_sentences: set[str] = set()
+        for text in training:
+            self._known.add("".join(sentences := _wordings(text)))
+            self._known_sentences.update(sentences)
 
     def describe(self, captions: Iterable[str]) -> dict[str, float]:
         """A measure is absent where there is nothing to count."""
         texts = [self._method.cut(text) for text in captions]
         tokens = list(map(self._method.tokenize, texts))
-        found = {
-            "words": fmean(map(len, tokens)),
-            "sentences": fmean(len(split_sentences(text)) for text in texts),
-        }
+        wordings = list(map(_wordings, texts))
+        found = {"words": fmean(map(len, tokens)), "sentences": fmean(map(len, wordings))}
         for n, (text, _, hashes) in enumerate(Texts.of(tokens).ngrams(3), start=1):
             grams, gram = np.unique(hashes, return_inverse=True)
             if len(hashes) and n < 3:
@@ -50,10 +54,12 @@ class Describer:
                 first_uses, _ = np.unique(text * len(grams) + gram, return_counts=True)
                 found["repeated_3"] = 1 - len(first_uses) / len(hashes)
         if self._known:
-            found["copied"] = fmean(bool(each) and each in self._known for each in tokens)
-            if sentences := self._sentences(texts):
+            found["copied"] = fmean(bool(w) and "".join(w) in self._known for w in wordings)
+            if sentences := list(chain.from_iterable(wordings)):
                 found["copied_sentences"] = fmean(s in self._known_sentences for s in sentences)
         return {key: found[key] for key in MEASURES if key in found}
 
-    def _sentences(self, texts: Iterable[str]) -> list[Tokens]:
-        return [self._method.tokenize(part) for text in texts for part in split_sentences(text)]
+
+def _wordings(text: str) -> list[str]:
+    """Each sentence without its case, spacing and punctuation, in which a copy may differ."""
+    return [NOT_WORDING.sub("", sentence).casefold() for sentence in split_sentences(text)]

@@ -78,5 +78,7 @@ class Metric:
     factor: int = 100  # what its scores are multiplied by in print
 
     @property
-    def label(self) -> str:
-        return self.name + " (lower is better)" * self.lower_is_better
+    def heading(self) -> str:
+        """For a table of scores ×100."""
+        unscaled = " (not ×100)" * (self.factor != 100)
+        return self.name + " (lower is better)" * self.lower_is_better + unscaled

@@ -1,7 +1,6 @@
 """What the commands share."""
 
 import json
-from argparse import ArgumentParser
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -13,10 +12,7 @@ from rich.console import Console
 from captioning.errors import USER_ERRORS
 from captioning.formats import InputError
 from captioning.formats.errors import listing
-from captioning.formats.flags import add_flags, add_references_flags
-from captioning.formats.text import names
 from captioning.jobs.kinds import QUEUES
-from captioning.metrics import METRIC_NAMES
 from evalsite.celery import prepare_broker
 
 BAD_INPUT = 2
@@ -64,18 +60,3 @@ def by_name(things: QuerySet[Named], name: str) -> Named:
     raise InputError(
         f"No {things.model._meta.verbose_name} is called {name!r}. There are: {known}."
     )
-
-
-def add_scoring_arguments(parser: ArgumentParser) -> None:
-    add_references_flags(parser)
-    parser.add_argument(
-        "--metrics",
-        type=names,
-        default=list(METRIC_NAMES),
-        metavar="A,B",
-        help=f"by default all of {','.join(METRIC_NAMES)}",
-    )
-
-
-def add_skip_argument(parser: ArgumentParser) -> None:
-    add_flags(parser, ("skip_unmatched",))

@@ -6,14 +6,12 @@ from annotations.report.analysis import analyse
 from annotations.report.scores import captions_by_system, score_captions
 from annotations.report.table import Table
 from captioning.formats import InputError, Reading, flags, read_ratings
-from captioning.formats.datasets import locate_pictures
-from captioning.formats.files import read_bytes
 from captioning.formats.identifiers import ImageIndex
 from captioning.formats.pictures import THUMBNAIL_SIDE, served_jpeg
 from captioning.formats.text import numbered_lines, read_text
 from captioning.own_metrics import check_names
-from evalsite.management import base
 from evalsite.management.reports import ReportCommand
+from evalsite.management.scoring.flags import add_metric_flags, chosen_metrics, pictures_in
 
 
 class Command(ReportCommand):
@@ -22,8 +20,14 @@ class Command(ReportCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("ratings", type=Path, metavar="RATINGS")
-        base.add_scoring_arguments(parser)
-        parser.add_argument("--images", type=Path, metavar="DIR", help="for the HTML report")
+        flags.add_references_flags(parser)
+        add_metric_flags(parser)
+        parser.add_argument(
+            "--images",
+            type=Path,
+            metavar="DIR",
+            help="for the HTML report, and metrics that see them",
+        )
         parser.add_argument(
             "--documents",
             metavar="SET",
@@ -34,8 +38,9 @@ class Command(ReportCommand):
 
     def handle(self, *args: Any, ratings: Path, **options: Any) -> None:
         chosen, reading = self.chosen(options), check_names(Reading.from_choices(options))
+        metrics, method = chosen_metrics(options)
         images = flags.read_references(options)
-        files = locate_pictures(images, options["images"]) if options["images"] else {}
+        pictures = pictures_in(options["images"], images)
         records, warnings = read_ratings(ratings, images, reading)
         table = Table(
             ratings.stem, records, images, tuple(reading.lower_is_better), warnings=tuple(warnings)
@@ -43,15 +48,12 @@ class Command(ReportCommand):
         chosen.apply(table)  # so that a mistyped name is refused before the scoring
         documents = _documents(options["documents"], table) if options["documents"] else None
         scores = score_captions(
-            captions_by_system(table), table.references, options["metrics"], documents
+            captions_by_system(table), table.references, metrics, documents, method, pictures
         )
 
         def picture(name: str) -> bytes | None:
-            return (
-                served_jpeg(read_bytes(files[name]), name, THUMBNAIL_SIDE)
-                if name in files
-                else None
-            )
+            data = pictures(name) if pictures else None
+            return served_jpeg(data, name, THUMBNAIL_SIDE) if data else None
 
         self.deliver(analyse(table, scores, chosen), picture, options)
 

@@ -1,0 +1,78 @@
+"""Standings as a table for people, and as JSON for programs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from captioning.metrics.describing import MEASURES, described
+from captioning.metrics.intervals import FEWEST_IMAGES
+from captioning.metrics.registry import METRICS
+from evalsite.management.scoring.standings import Standing, Standings
+
+ABSENT = "–"
+
+
+def as_json(found: Standings, metrics: Sequence[str], ids: Mapping[str, str]) -> dict[str, Any]:
+    """One system's keys stand at the top; several are listed under `systems`."""
+    absent = dict.fromkeys(metrics)
+    systems = [
+        {
+            "system": name,
+            "corpus": absent | each.scores.corpus,
+            "intervals": absent
+            | {k: {"low": a, "high": b} for k, (a, b) in each.intervals.items()},
+            "description": each.description,
+            "captions": [
+                {"image": ids[image], **absent, **values}
+                for (image, _), values in each.scores.captions.items()
+            ],
+        }
+        for name, each in found.systems.items()
+    ]
+    several = {"systems": systems, "comparisons": list(map(asdict, found.comparisons))}
+    body = systems[0] if len(systems) == 1 else several
+    return {"signature": found.signature, **body, "warnings": found.warnings}
+
+
+def as_text(found: Standings) -> str:
+    systems = found.systems.values()
+    rows = [["", *found.systems]]
+    for key, metric in METRICS.items():
+        if any(key in each.scores.corpus for each in systems):
+            rows.append([metric.heading, *(_score(each, key) for each in systems)])
+    rows.append([""] * len(rows[0]))
+    for key, name in MEASURES.items():
+        if any(key in each.description for each in systems):
+            rows.append([name, *(described(each.description).get(key, ABSENT) for each in systems)])
+    first = next(iter(systems))
+    bounds = "with 95% intervals" if first.intervals else f"intervals need {FEWEST_IMAGES} images"
+    lines = [*_aligned(rows), "", f"Images: {len(first.scores.captions):,}; scores ×100; {bounds}."]
+    lines.append(found.signature)
+    if found.comparisons:
+        rows = [["", "systems", "difference", "p", "better"]]
+        rows += [
+            [
+                METRICS[c.metric].name,
+                f"{c.first} - {c.second}",
+                f"{c.difference * METRICS[c.metric].factor:+.2f}",
+                f"{c.p:.3f}" if c.p >= 0.001 else "<0.001",
+                c.better or "no clear difference",
+            ]
+            for c in found.comparisons
+        ]
+        lines += ["", *_aligned(rows), "", "Paired by image; Holm's correction within each metric."]
+    return "\n".join(lines)
+
+
+def _score(standing: Standing, key: str) -> str:
+    if (value := standing.scores.corpus.get(key)) is None:
+        return ABSENT
+    factor = METRICS[key].factor
+    interval = ", ".join(f"{bound * factor:.2f}" for bound in standing.intervals.get(key, ()))
+    return f"{value * factor:.2f}" + f" [{interval}]" * bool(interval)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for label, *cells in rows:
+        yield "   ".join([label.ljust(first), *map(str.rjust, cells, widths)]).rstrip()

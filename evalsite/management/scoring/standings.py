@@ -1,0 +1,72 @@
+"""Several systems on the same images, with intervals and paired tests."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from captioning.formats.errors import by_system, listing
+from captioning.metrics import Describer, MetricError, References, Scores
+from captioning.metrics.registry import METRICS
+
+Systems = dict[str, dict[str, str]]  # captions by system, then by image
+
+
+@dataclass(frozen=True)
+class Standing:
+    scores: Scores
+    intervals: dict[str, tuple[float, float]]
+    description: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    metric: str
+    first: str
+    second: str
+    difference: float  # the first less the second
+    p: float  # after Holm's correction over the metric's pairs
+    better: str | None  # None unless it is significant
+
+
+@dataclass(frozen=True)
+class Standings:
+    signature: str
+    systems: dict[str, Standing]
+    comparisons: list[Comparison]
+    warnings: list[str]
+
+
+def standings(
+    systems: Systems, references: References, metrics: Collection[str], describer: Describer
+) -> Standings:
+    images = [i for i in next(iter(systems.values())) if all(i in s for s in systems.values())]
+    if not images:
+        raise MetricError(f"No image has a caption from all of {listing(systems)}.")
+    found, warnings = {}, {}
+    for name, captions in systems.items():
+        scores = references.score([(image, captions[image]) for image in images], metrics)
+        description = describer.describe(text for _, text in scores.captions)
+        found[name] = Standing(scores, scores.intervals(), description)
+        warnings[name] = scores.warnings
+        if left_out := len(captions) - len(images):
+            warnings[name].append(
+                f"Captions left out because another system lacks their image: {left_out:,}."
+            )
+    comparisons = _compare({n: s.scores for n, s in found.items()}) if len(found) > 1 else []
+    return Standings(scores.signature, found, list(comparisons), by_system(warnings))
+
+
+def _compare(scores: Mapping[str, Scores]) -> Iterator[Comparison]:
+    from annotations.stats.significance import ALPHA, holm, swap_test  # SciPy is slow to import
+
+    for key, metric in METRICS.items():
+        measured = {name: s.measured[key] for name, s in scores.items() if key in s.measured}
+        pairs = list(combinations(measured.items(), 2))
+        tests = [swap_test(a.statistics, b.statistics, a.formula) for (_, a), (_, b) in pairs]
+        for ((first, a), (second, b)), p in zip(pairs, holm(np.array(tests)).tolist(), strict=True):
+            better = first if (a.corpus < b.corpus) == metric.lower_is_better else second
+            yield Comparison(
+                key, first, second, a.corpus - b.corpus, p, better if p < ALPHA else None
+            )
