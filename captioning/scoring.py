@@ -1,23 +1,38 @@
 """The score job."""
 
+from typing import Any
+
 from captioning.jobs.work import Outcome, Work
-from captioning.metrics import References
+from captioning.metrics import Describer, Method, References
+from captioning.metrics.describing import TRAINING_SPLITS
 from captioning.models import CaptionScores, ReferenceSet, Scoring, System
 
 
-def score_systems(work: Work, system_ids: list[int], reference_set_id: int) -> Outcome:
+def score_systems(
+    work: Work,
+    system_ids: list[int],
+    reference_set_id: int,
+    metrics: list[str],
+    method: dict[str, Any],
+) -> Outcome:
     systems = list(System.objects.filter(pk__in=system_ids))
     progress = work.phase("Scoring", len(systems), "systems")
-    references = References(ReferenceSet.objects.get(pk=reference_set_id).texts())
+    reference_set = ReferenceSet.objects.get(pk=reference_set_id)
+    references = References(reference_set.texts(), Method(**method))
+    training = reference_set.references.filter(image__split__in=TRAINING_SPLITS)
+    describer = Describer(training.values_list("text", flat=True), references.method)
     for done, system in enumerate(systems, start=1):
         if not system.scorings.filter(job=work.job).exists():
             ids = {(image, text): pk for pk, image, text in system.caption_rows()}
-            scores = references.score(ids)
+            scores = references.score(ids, metrics)
             scoring = Scoring(
                 system=system,
                 reference_set_id=reference_set_id,
                 signature=scores.signature,
                 corpus=scores.corpus,
+                intervals=scores.intervals(),
+                method=method,
+                description=describer.describe(text for _, text in scores.captions),
                 missing=scores.missing,
                 warnings=scores.warnings,
             )
@@ -25,7 +40,7 @@ def score_systems(work: Work, system_ids: list[int], reference_set_id: int) -> O
             summary = ", ".join(f"{metric} {value:.4f}" for metric, value in scores.corpus.items())
             work.log(*(f"{system}: {line}" for line in [summary, *scores.warnings]))
         progress(done)
-    return Outcome(systems[0].dataset.get_absolute_url())
+    return Outcome(reference_set.dataset.get_absolute_url())
 
 
 def store_scoring(work: Work, scoring: Scoring, by_caption: dict[int, dict[str, float]]) -> None:

@@ -16,6 +16,14 @@ def hundred(score: object) -> str:
 
 
 @register.filter
+def scaled(score: object, factor: int) -> str:
+    """A score times its metric's factor."""
+    if not isinstance(score, int | float):
+        return ABSENT
+    return f"{score * factor:.{1 if factor > 1 else 3}f}"
+
+
+@register.filter
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)

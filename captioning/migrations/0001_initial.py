@@ -22,6 +22,8 @@ class Migration(migrations.Migration):
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("name", models.CharField(max_length=100)),
                 ("note", models.TextField(blank=True)),
+                ("optional_metrics", models.JSONField(default=list)),
+                ("method", models.JSONField(default=dict)),
             ],
             options={
                 "ordering": ("name",),
@@ -296,6 +298,7 @@ class Migration(migrations.Migration):
                 ("images", models.PositiveIntegerField()),
                 ("signature", models.TextField()),
                 ("corpus", models.JSONField()),
+                ("intervals", models.JSONField(default=dict)),
                 ("lower_is_better", models.JSONField(default=list)),
                 ("missing", models.JSONField(default=dict)),
                 ("warnings", models.JSONField(default=list)),

@@ -10,6 +10,7 @@ from captioning.formats import ImageRecord, InputError
 from captioning.formats.files import read_bytes
 from captioning.formats.limits import SPLIT_CHARACTERS
 from captioning.formats.pictures import decode_picture
+from captioning.metrics import METRIC_NAMES
 from captioning.models.published import NAME_LENGTH, Publishable
 
 
@@ -17,6 +18,8 @@ class Dataset(Publishable):
     name = models.CharField(max_length=NAME_LENGTH)
     note = models.TextField(blank=True)
     references = models.ForeignKey("ReferenceSet", models.SET_NULL, null=True, related_name="+")
+    optional_metrics = models.JSONField(default=list)  # computed beside the default ones
+    method = models.JSONField(default=dict)  # the tokenizer and engine, if they were chosen
 
     class Meta:
         ordering = ("name",)
@@ -36,6 +39,10 @@ class Dataset(Publishable):
     def folder(self) -> str:
         """Of its images, in the storage."""
         return f"datasets/{self.pk}"
+
+    @property
+    def metrics(self) -> list[str]:
+        return [*METRIC_NAMES, *self.optional_metrics]
 
     def splits(self) -> dict[str, int]:
         """The number of images in each split."""

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from captioning.metrics.method import Method, is_outdated
 from captioning.models.datasets import Dataset, Image, ReferenceSet
 from captioning.models.published import NAME_LENGTH, Publishable
 
@@ -47,8 +48,12 @@ class System(Publishable):
         return list(self.captions.order_by("image").values_list("pk", "image__name", "text"))
 
     def warnings(self) -> list[str]:
-        scoring = self.scoring()
+        scoring = self.shown_scoring()
         return [self.caution] * bool(self.caution) + (scoring.warnings if scoring else [])
+
+    def shown_scoring(self) -> "Scoring | None":
+        """Scores against earlier references are shown, as stale, until there are new ones."""
+        return self.scoring() or self.scorings.exclude(reference_set=None).last()
 
     def scoring(self) -> "Scoring | None":
         """The newest scores against the dataset's references."""
@@ -72,11 +77,21 @@ class Scoring(Publishable):
     images = models.PositiveIntegerField()
     signature = models.TextField()
     corpus = models.JSONField()  # by metric
+    intervals = models.JSONField(default=dict)  # low and high, by metric
     lower_is_better = models.JSONField(default=list)  # of the user's own metrics
     missing = models.JSONField(default=dict)  # why, by metric
     warnings = models.JSONField(default=list)
-    method = models.JSONField(default=dict)  # the tokenizer, engine and sentences that were chosen
+    method = models.JSONField(default=dict)  # the tokenizer and engine, if they were chosen
     description = models.JSONField(default=dict)  # length, repetition and the like, by measure
+
+    def staleness(self) -> str:
+        """Why scoring again would give other numbers, if it would."""
+        dataset = self.system.dataset
+        if self.reference_set_id != dataset.references_id:
+            return "the references have changed"
+        if Method(**self.method) != Method(**dataset.method):
+            return "another tokenizer or engine has been chosen"
+        return "the metrics have been upgraded" * is_outdated(self.signature)
 
 
 class CaptionScores(models.Model):

@@ -22,7 +22,7 @@ from captioning.formats.files import is_picture
 from captioning.formats.pictures import served_jpeg
 from captioning.forms.data import DatasetForm, ReferencesForm
 from captioning.importing.previews import start_preview
-from captioning.metrics import METRIC_NAMES
+from captioning.metrics.registry import METRICS
 from captioning.models import Dataset, Image, Job
 from captioning.planning.data import plan_dataset_import, plan_references_import, server_path
 from captioning.uploads import received
@@ -53,7 +53,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
         "without_file": dataset.images.filter(file="").count(),
         "systems": dataset.systems.all(),
         "warnings": by_system({s.name: s.warnings() for s in dataset.systems.all()}),
-        "metrics": METRIC_NAMES,
+        "metrics": {key: METRICS[key] for key in dataset.metrics},
     }
     return render(request, "captioning/dataset.html", context)
 

@@ -4,18 +4,16 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.forms import Form
 from django.http import HttpResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404, render
 
 from captioning.deleting import delete_system
 from captioning.exporting import system_json
 from captioning.formats import Reading
 from captioning.forms.data import OwnScoresForm, SystemForm
-from captioning.jobs.control import start_job
-from captioning.metrics import METRIC_NAMES
+from captioning.metrics.describing import MEASURES, described
+from captioning.metrics.registry import METRICS
 from captioning.models import CaptionScores, Dataset, System
 from captioning.planning.data import plan_scores_import, plan_system_import
-from captioning.planning.scores import plan_scoring
 from captioning.views.datasets import download
 from captioning.views.previews import start_import
 from evalsite.forms import form_page
@@ -27,27 +25,22 @@ CAPTIONS_A_PAGE = 25
 @for_admins
 def detail(request: Request, pk: int) -> HttpResponse:
     system = get_object_or_404(System, pk=pk)
-    scoring = system.scoring()
+    scoring = system.shown_scoring()
     captions = system.captions.select_related("image").order_by("image")
     page = Paginator(captions, CAPTIONS_A_PAGE).get_page(request.GET.get("page"))
     scores = CaptionScores.objects.filter(scoring=scoring, caption__in=list(page))
     context = {
         "system": system,
         "scoring": scoring,
+        "stale": scoring and scoring.staleness(),
         "own": system.scorings.filter(reference_set=None),
         "page": page,
         "scores": dict(scores.values_list("caption", "values")),
-        "metrics": METRIC_NAMES,
+        "metrics": {key: METRICS[key] for key in system.dataset.metrics},
+        "description": described(scoring.description) if scoring else {},
+        "measures": MEASURES,
     }
     return render(request, "captioning/system.html", context)
-
-
-@for_admins
-@require_POST
-def score(request: Request, pk: int) -> HttpResponse:
-    system = get_object_or_404(System, pk=pk)
-    job = plan_scoring([system])
-    return redirect(start_job(job) if job else system)
 
 
 @for_admins

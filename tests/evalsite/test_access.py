@@ -25,10 +25,9 @@ ROUTES = {
     "new-link": ("user", ADMIN),
     **dict.fromkeys(["dataset", "generate", "import-system"], ("dataset", ADMIN)),
     **dict.fromkeys(["new-study", "import-ratings", "delete-dataset"], ("dataset", ADMIN)),
-    **dict.fromkeys(
-        ["system", "score-system", "import-scores", "delete-system"], ("system", ADMIN)
-    ),
+    **dict.fromkeys(["system", "import-scores", "delete-system"], ("system", ADMIN)),
     **dict.fromkeys(["import-references", "export-dataset"], ("dataset", ADMIN)),
+    "score-dataset": ("dataset", ADMIN),
     "export-system": ("system", ADMIN),
     "preview": ("preview", ADMIN),
     **dict.fromkeys(["job", "cancel-job", "retry-job"], ("job", ADMIN)),
