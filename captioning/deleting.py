@@ -9,12 +9,14 @@ from captioning.formats import InputError
 from captioning.formats.errors import listing
 from captioning.jobs.work import PLAIN_ROWS_A_BATCH, delete_in_batches
 from captioning.models import Dataset, Job, ReferenceSet, System
+from evalsite.audit import record
 
 
 def delete_system(system: System) -> None:
     with transaction.atomic():
         _check_unused(system, system.dataset)
         System.objects.filter(pk=system.pk).update(published=False)
+        record("deleted", f"the system {system} of {system.dataset}")
     discard_system(system)
 
 
@@ -23,6 +25,7 @@ def delete_dataset(dataset: Dataset) -> None:
         _check_unused(dataset, dataset)
         System.objects.filter(dataset=dataset).update(published=False)
         Dataset.objects.filter(pk=dataset.pk).update(published=False)
+        record("deleted", f"the dataset {dataset}")
     discard(dataset)
 
 

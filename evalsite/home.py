@@ -7,6 +7,8 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
+SECRET_FILE = "secret-key"
+
 
 def data_folder() -> Path:
     chosen = os.environ.get("CAPTIONJURY_HOME")
@@ -21,7 +23,7 @@ def data_folder() -> Path:
 
 
 def secret_key(folder: Path) -> str:
-    path = folder / "secret-key"
+    path = folder / SECRET_FILE
     with FileLock(folder / "secret-key.lock"):
         if not path.exists() or not path.read_text():
             path.touch(mode=0o600)

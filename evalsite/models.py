@@ -13,6 +13,7 @@ class User(AbstractBaseUser):
 
     name = models.CharField(max_length=100, unique=True)
     role = models.CharField(max_length=10, choices=Role)
+    is_active = models.BooleanField(default=True)
 
     objects = BaseUserManager["User"]()
 
@@ -30,3 +31,15 @@ class User(AbstractBaseUser):
     @property
     def reads_reports(self) -> bool:
         return self.role != Role.ANNOTATOR
+
+
+class Event(models.Model):
+    """A line of the audit log. It is text, so that it outlives what it tells of."""
+
+    time = models.DateTimeField(auto_now_add=True)
+    actor = models.TextField()
+    action = models.CharField(max_length=20)
+    subject = models.TextField()
+
+    class Meta:
+        ordering = ("-pk",)

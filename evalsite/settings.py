@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import environ
 
+from evalsite.environment import address, count, database, storage
 from evalsite.home import data_folder, secret_key
 
 env = environ.Env()
@@ -19,9 +20,13 @@ ENCODER_FOLDER = Path(folder).expanduser() if (folder := env.str("ENCODER_DIR", 
 IMPORT_FOLDERS = [
     Path(each).expanduser() for each in env.str("IMPORT_DIRS", "").split(os.pathsep) if each
 ]
-PUBLIC_URL = env.str("URL", "").rstrip("/")
+PUBLIC_URL = address("URL", "http", "https").rstrip("/")
 BROKER_FILE = DATA_FOLDER / "broker.sqlite3"
-BROKER_URL = env.str("BROKER_URL", "")
+BROKER_URL = address("BROKER_URL", "redis", "rediss", "redis+socket")
+S3_URL = address("S3_URL", "s3")
+JOB_LEASE = timedelta(seconds=count("LEASE_SECONDS", 45))
+CHUNK_IMAGES = count("CHUNK_IMAGES", 0)
+LINK_LIFE = timedelta(days=count("LINK_DAYS", 30))
 
 DEBUG = False
 SECRET_KEY = secret_key(DATA_FOLDER)
@@ -29,29 +34,39 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+HTTPS = PUBLIC_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 * HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+# Joining the browsers' preload list is for a domain's owner to decide, and hard to undo.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
 SESSION_COOKIE_NAME = "captionjury_session"
 SESSION_COOKIE_AGE = 90 * 24 * 3600
-
-DATABASES = {
-    "default": env.db_url("DATABASE_URL")
-    if env.str("DATABASE_URL", "")
-    else {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_FOLDER / "captionjury.sqlite3",
-        "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL",
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-        },
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{f"{kind}-src": ["'self'"] for kind in ("script", "style", "connect")},
+        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
+        "img-src": ["'self'", "data:"],
+        "form-action": ["'self'"],
     }
 }
+
+DATABASE_URL = address("DATABASE_URL", "postgres", "postgresql")
+DATABASES = {"default": database(DATABASE_URL, DATA_FOLDER)}
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "cache",
         "TIMEOUT": None,
-    }
+    },
+    "attempts": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
+}
+STORAGES = {
+    "default": storage(S3_URL),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -71,12 +86,15 @@ MIDDLEWARE = [
     "evalsite.middleware.head_without_body",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "evalsite.audit.auditing",
+    "evalsite.middleware.Outages",
 ]
 ROOT_URLCONF = "evalsite.urls"
 TEMPLATES = [
@@ -112,7 +130,8 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {"discreet": {"class": "evalsite.logs.Discreet"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         name: {"level": "ERROR"} for name in ("django", "waitress.queue", "huggingface_hub")

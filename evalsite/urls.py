@@ -1,14 +1,15 @@
 from django.urls import include, path
 
-from evalsite.views import access, home
+from evalsite.views import access, home, people
 
 urlpatterns = [
     path("", home.home, name="home"),
     path("healthz", home.healthz, name="healthz"),
     path("sign-in/", access.sign_in, name="sign-in"),
     path("sign-out/", access.sign_out, name="sign-out"),
-    path("people/", access.people, name="people"),
-    path("people/<int:pk>/link/", access.new_link, name="new-link"),
+    path("people/", people.colleagues, name="people"),
+    path("people/<int:pk>/change/", people.change_colleague, name="change-colleague"),
+    path("audit/", people.audit_log, name="audit"),
     path("", include("captioning.urls")),
     path("", include("annotations.urls")),
 ]

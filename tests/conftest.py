@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from django.core.cache import caches
 from django.test import Client
 from hypothesis import settings as hypothesis
 
@@ -21,10 +22,20 @@ hypothesis.load_profile("seeded")
 prepare_broker(QUEUES)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker(
+            "django_db"
+        ):
+            item.add_marker("servers")
+
+
 @pytest.fixture(autouse=True)
 def own_data_folder(settings, tmp_path_factory):
     settings.DATA_FOLDER = tmp_path_factory.mktemp("home")
     settings.MEDIA_ROOT = settings.DATA_FOLDER / "files"
+    caches["attempts"].clear()
 
 
 @pytest.fixture(scope="session")

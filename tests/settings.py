@@ -12,8 +12,14 @@ os.environ["CAPTIONJURY_HOME"] = tempfile.mkdtemp(prefix="captionjury-")
 # METEOR's index takes seconds to build, so all data folders and runs share one.
 os.environ["CAPTIONJURY_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / "metrics")
 atexit.register(shutil.rmtree, os.environ["CAPTIONJURY_HOME"], ignore_errors=True)
+if "TEST_DATABASE_URL" in os.environ:  # see tests/servers.py
+    os.environ["CAPTIONJURY_DATABASE_URL"] = os.environ["TEST_DATABASE_URL"]
+    os.environ["CAPTIONJURY_BROKER_URL"] = os.environ["TEST_BROKER_URL"]
+if "PYTEST_XDIST_WORKER" in os.environ:  # the other cores are taken
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from evalsite.settings import *  # noqa: E402, F403
-from evalsite.settings import DATA_FOLDER, DATABASES  # noqa: E402
+from evalsite.settings import DATA_FOLDER, DATABASE_URL, DATABASES  # noqa: E402
 
-DATABASES["default"]["TEST"] = {"NAME": DATA_FOLDER / "test.sqlite3"}  # threads share a file
+if not DATABASE_URL:
+    DATABASES["default"]["TEST"] = {"NAME": DATA_FOLDER / "test.sqlite3"}  # threads share a file

@@ -3,17 +3,16 @@
 import json
 from typing import Any, TypeVar
 
-from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
+from django.core.management import BaseCommand, CommandError
 from django.db.models import Model, QuerySet
-from filelock import FileLock
 from rich.console import Console
 
-from captioning.errors import USER_ERRORS
+from captioning.errors import USER_ERRORS, outage
 from captioning.formats import InputError
 from captioning.formats.errors import listing
 from captioning.jobs.kinds import QUEUES
 from evalsite.celery import prepare_broker
+from evalsite.database import prepare_database
 
 BAD_INPUT = 2
 
@@ -34,14 +33,16 @@ class Command(BaseCommand):
         self.console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         try:
             if self.uses_database:
-                with FileLock(settings.DATA_FOLDER / "migrate.lock"):
-                    call_command("migrate", verbosity=0, skip_checks=True)
-                    call_command("createcachetable", verbosity=0)
+                prepare_database()
                 prepare_broker(QUEUES)
             return super().execute(*args, **options)
         except USER_ERRORS as error:
             self.console.print(f"Error: {error}", soft_wrap=True)
             raise SystemExit(BAD_INPUT) from error
+        except Exception as error:
+            if cause := outage(error):
+                raise CommandError(f"{cause} `doctor` says how to mend it.") from error
+            raise
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=130) from None
 

@@ -3,9 +3,9 @@ from typing import Any
 
 from captioning.formats import InputError
 from captioning.models.published import checked_name
-from evalsite.links import sign_in_link
 from evalsite.management import base
 from evalsite.models import Role, User
+from evalsite.people import new_link
 
 
 class Command(base.Command):
@@ -25,4 +25,4 @@ class Command(base.Command):
         user = base.by_name(User.objects.exclude(role=Role.ANNOTATOR), checked_name(name))
         if role and user.role != role:
             raise InputError(f"{name} already has the role of {user.role}.")
-        self.stdout.write(sign_in_link(user))
+        self.stdout.write(new_link(user))

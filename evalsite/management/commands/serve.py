@@ -8,6 +8,7 @@ from django.core.wsgi import get_wsgi_application
 from waitress import create_server
 
 from captioning.formats import InputError
+from captioning.formats.text import names
 from captioning.jobs.kinds import QUEUES
 from evalsite.links import absolute, remember_address, sign_in_link
 from evalsite.management import base
@@ -15,6 +16,11 @@ from evalsite.models import Role, User
 from evalsite.supervisor import workers
 
 LARGEST_UPLOAD = 20 * 2**30
+BEHIND_A_PROXY = {
+    "url_scheme": "https",
+    "trusted_proxy": "*",  # for the client's address, which only the throttle reads
+    "trusted_proxy_headers": {"x-forwarded-for"},
+}
 
 
 class Command(base.Command):
@@ -23,10 +29,20 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+        parser.add_argument(
+            "--workers",
+            type=names,
+            default=QUEUES,
+            metavar="A,B",
+            help=f"the queues to start a worker for, or `none`; default: {','.join(QUEUES)}",
+        )
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         if not 0 < port < 2**16:
             raise InputError(f"The port must be from 1 to 65535, not {port}.")
+        queues = [queue for queue in options["workers"] if queue != "none"]
+        if unknown := set(queues) - set(QUEUES):
+            raise InputError(f"No queue is called {min(unknown)!r}. Use {', '.join(QUEUES)}, none.")
         everywhere = host in ("0.0.0.0", "::")
         name = "127.0.0.1" if everywhere else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append("*" if everywhere and not settings.PUBLIC_URL else name)
@@ -37,6 +53,9 @@ class Command(base.Command):
                 port=port,
                 threads=8,
                 max_request_body_size=LARGEST_UPLOAD,
+                connection_limit=1000,  # a browser keeps several open
+                asyncore_use_poll=True,
+                **BEHIND_A_PROXY if settings.HTTPS else {},
             )
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot listen on {host}:{port} ({error}). Try --port.") from error
@@ -44,16 +63,17 @@ class Command(base.Command):
         self._greet()
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
-        with workers(QUEUES):
+        with workers(queues):
             server.run()  # returns on Ctrl-C
             self.console.print("Stopping the workers.")
 
     def _greet(self) -> None:
-        admin = User.objects.filter(role=Role.ADMIN).order_by("pk").first()
+        admin = User.objects.filter(role=Role.ADMIN, is_active=True).order_by("pk").first()
         admin = admin or User.objects.create(name="admin", role=Role.ADMIN)
         self.console.print(f"Caption Jury is at {absolute('/')} (Ctrl-C stops it).", soft_wrap=True)
         self.console.print(f"Its data is in {settings.DATA_FOLDER}", soft_wrap=True)
-        if admin.last_login and not sys.stdout.isatty():  # a log file should hold no way in
+        # A log should hold no way in, so one gets a link only at a laptop's first start.
+        if (admin.last_login or settings.PUBLIC_URL) and not sys.stdout.isatty():
             self.console.print("The `link` command prints a new sign-in link.")
         else:
             self.stdout.write(f"Sign in as {admin} with this one-time link:\n{sign_in_link(admin)}")

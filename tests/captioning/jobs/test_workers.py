@@ -7,7 +7,7 @@ import psutil
 import pytest
 import redis
 
-from tests.installation import free_port, wait_for
+from tests.servers import free_port, wait_for
 from tests.support import write_dataset
 
 

@@ -1,0 +1,69 @@
+"""Bringing the database to this program's format. Its version is its list of migrations."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.utils.timezone import now
+from filelock import FileLock
+
+MIGRATING = 0x43_4A_55_52  # the key of PostgreSQL's lock
+
+
+def prepare_database() -> None:
+    with migration_lock():
+        executor = MigrationExecutor(connection)
+        refuse_newer(executor.loader.applied_migrations, "database")
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+        call_command("createcachetable", verbosity=0)
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    """Processes that start together take turns, also on several machines."""
+    if connection.vendor == "sqlite":
+        with FileLock(settings.DATA_FOLDER / "migrate.lock"):
+            if not sqlite_file().exists():
+                sqlite_file().touch(mode=0o600)  # it holds links. Its journal takes the same mode
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATING])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATING])
+
+
+def sqlite_file() -> Path:
+    return Path(connection.settings_dict["NAME"])
+
+
+def refuse_newer(migrations: Iterable[tuple[str, str]], what: str) -> None:
+    if unknown := sorted(set(migrations) - set(MigrationLoader(None).disk_migrations)):
+        raise CommandError(
+            f"The {what} was written by a newer Caption Jury (it has the migration "
+            f"{'.'.join(unknown[-1])}), and was left as it is. Upgrade this program.",
+            returncode=2,
+        )
+
+
+def before_migrating(plan: Sequence[object] = (), **details: object) -> None:
+    """A signal's receiver, so that Django's own `migrate` is as careful."""
+    applied = MigrationLoader(connection).applied_migrations
+    refuse_newer(applied, "database")
+    if plan and applied and connection.vendor == "sqlite":
+        path = settings.DATA_FOLDER / "backups" / f"before-migrating-{now():%Y%m%d-%H%M%S}.sqlite3"
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        (partial := path.with_name("partial")).unlink(missing_ok=True)
+        partial.touch(mode=0o600)
+        with closing(sqlite3.connect(partial)) as copy:
+            connection.connection.backup(copy)
+        partial.replace(path)

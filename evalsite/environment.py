@@ -1,0 +1,56 @@
+"""Reading the operator's choices. A refusal never repeats a URL, which may hold a password."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+
+
+def address(name: str, *schemes: str) -> str:
+    url = os.environ.get(f"CAPTIONJURY_{name}", "").strip()
+    try:
+        if not url or (urlsplit(url).scheme in schemes and urlsplit(url).port != 0):
+            return url
+    except ValueError:
+        pass
+    raise SystemExit(
+        f"CAPTIONJURY_{name} must be a URL that starts with {':// or '.join(schemes)}://, "
+        "with any / # ? or @ in a password percent-encoded."
+    )
+
+
+def count(name: str, default: int) -> int:
+    if not (text := os.environ.get(f"CAPTIONJURY_{name}", "").strip()):
+        return default
+    if not (text.isdecimal() and 0 < int(text) <= 100_000):
+        raise SystemExit(f"CAPTIONJURY_{name} must be from 1 to 100000, not {text!r}.")
+    return int(text)
+
+
+def database(url: str, folder: Path) -> dict[str, Any]:
+    kept = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+    if url:
+        chosen = environ.Env.db_url_config(url)
+        return chosen | kept | {"OPTIONS": {"connect_timeout": 10, **chosen.get("OPTIONS", {})}}
+    return kept | {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": folder / "captionjury.sqlite3",
+        "OPTIONS": {
+            # A commit is on the disk before it is acknowledged, and what is erased is overwritten.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+            "PRAGMA secure_delete=ON",
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+        },
+    }
+
+
+def storage(url: str) -> dict[str, Any]:
+    """boto3 reads the endpoint and the keys from its own AWS_ variables."""
+    if not url:
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+    parts = urlsplit(url)
+    options = {"bucket_name": parts.netloc, "location": parts.path.strip("/")}
+    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
