@@ -97,8 +97,9 @@ def test_it_takes_the_importers_column_flags(score):
         "n,said,note\n1,A plain red square.,is it\n2,A plain green square.,no it is not\n"
     )
     found = score(
-        "mine.csv --image-column pic --caption-columns old,new --system new --metrics rouge_l --json "
-        "--references truth.csv --references-image-column n --reference-columns said"
+        "mine.csv --image-column pic --caption-columns old,new --system new --json "
+        "--references truth.csv --references-image-column n --reference-columns said "
+        "--metrics rouge_l"
     )
     assert (found["system"], found["corpus"]) == ("new", {"rouge_l": 1})
 
