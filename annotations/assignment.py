@@ -1,65 +1,86 @@
 """Who rates which image next. Each image ends with exactly the raters that were asked for."""
 
 import random
-from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, F
+from django.db.models import QuerySet
 from django.utils.timezone import now
 
-from annotations.models import Assignment, Rater, Sample, Showing, Study
+from annotations.models import Assignment, Purpose, Rater, Slot, Study
+from annotations.showings import lay_out
+from annotations.slots import hold, locked, new_to, seat_surplus
 
-LEASE = timedelta(minutes=30)
+REPEAT_GAP = 3  # the last so many images are too fresh in mind to be repeated
 
 
 @transaction.atomic
 def next_assignment(rater: Rater) -> Assignment | None:
-    """The rater's unfinished image, or else a free slot, or else one whose lease has expired."""
-    study = Study.objects.select_for_update().get(pk=rater.study_id)  # claims take turns
-    if not study.is_open:
+    """The rater's unfinished image, or else practice, a repeat, or a slot."""
+    study = rater.study = locked(rater.study_id)
+    rater.refresh_from_db(fields=["excluded"])
+    if not study.is_open or rater.excluded:
         return None
-    assignment = rater.assignments.filter(finished=False, slot__isnull=False).first()
-    if not assignment and (place := _free_slot(rater) or _expired_slot(rater)):
-        sample, slot = place
-        assignment, new = rater.assignments.update_or_create(sample=sample, defaults={"slot": slot})
-        if new:
-            items = list(sample.items.all())
-            random.Random(f"{study.seed} {rater.name} {sample.image.name}").shuffle(items)
-            Showing.objects.bulk_create(
-                Showing(assignment=assignment, item=item, position=position)
-                for position, item in enumerate(items, start=1)
-            )
-    if assignment:
-        assignment.lease_ends = now() + LEASE
-        assignment.save(update_fields=["lease_ends"])
+    unfinished = rater.assignments.filter(finished=None, skipped="", sample__withdrawn=False)
+    for assignment in unfinished.order_by("-pk"):
+        if assignment.purpose != Purpose.WORK or hold(assignment):
+            return assignment
+
+    done = finished_by(rater).count()
+    if 0 < study.cap <= done or not (slot := _next_slot(rater)):
+        return None
+    work = Assignment(sample=slot.sample, part=slot.part)
+    assignment = _practice(rater, done) or _repeat(rater, done) or work
+    assignment.rater, assignment.stage = rater, assignment.part or 1
+    assignment.save()
+    if assignment.purpose == Purpose.WORK:
+        hold(assignment)
+    lay_out(assignment, study, rater, with_check=_due(rater, "check", study.check_every, done))
     return assignment
 
 
-def _free_slot(rater: Rater) -> tuple[Sample, int] | None:
-    sample = (
-        Sample.objects.filter(study=rater.study_id)
-        .exclude(pk__in=rater.assignments.filter(finished=True).values("sample"))
-        .alias(taken=Count("assignments__slot"))
-        .filter(taken__lt=F("slots"))
-        .order_by("pk")
-        .first()
-    )
-    if not sample:
-        return None
-    taken = set(sample.assignments.values_list("slot", flat=True))
-    return sample, next(slot for slot in range(sample.slots) if slot not in taken)
+def finished_by(rater: Rater) -> QuerySet[Assignment]:
+    """The images that count toward the cap. Repeats do, or they would not be hidden."""
+    return rater.assignments.exclude(finished=None).exclude(purpose=Purpose.PRACTICE)
 
 
-def _expired_slot(rater: Rater) -> tuple[Sample, int] | None:
-    expired = (
-        Assignment.objects.filter(
-            sample__study=rater.study_id, finished=False, slot__isnull=False, lease_ends__lt=now()
-        )
-        .exclude(sample__in=rater.assignments.filter(finished=True).values("sample"))
-        .order_by("lease_ends")
-        .first()
-    )
-    if not expired or expired.slot is None:
+def _next_slot(rater: Rater) -> Slot | None:
+    """An expired lease comes last, since its holder may yet come back."""
+    slots = new_to(rater).select_related("sample")
+    free = slots.filter(holder=None)
+    if rater.study.design == Study.Design.INDEPENDENT:  # keeping to one question is quicker
+        last = rater.assignments.filter(purpose=Purpose.WORK).order_by("pk").last()
+        if last and (slot := free.filter(part=last.part).first()):
+            return slot
+    if slot := free.first():
+        return slot
+    for slot in slots.filter(lease_ends__lt=now()).order_by("lease_ends"):
+        if not seat_surplus(rater.study, slot.sample_id):
+            return slot
+    return slots.filter(lease_ends__lt=now()).first()
+
+
+def _practice(rater: Rater, done: int) -> Assignment | None:
+    if done or not rater.study.practice:
         return None
-    Assignment.objects.filter(pk=expired.pk).update(slot=None)
-    return expired.sample, expired.slot
+    samples = rater.study.samples.filter(number=None, withdrawn=False)
+    sample = samples.exclude(assignments__rater=rater).first()
+    return Assignment(sample=sample, purpose=Purpose.PRACTICE) if sample else None
+
+
+def _repeat(rater: Rater, done: int) -> Assignment | None:
+    if not _due(rater, "repeat", rater.study.repeat_every, done - REPEAT_GAP - 1):
+        return None
+    earlier = finished_by(rater).order_by("-finished")[REPEAT_GAP : REPEAT_GAP + 50]
+    fit = Assignment.objects.filter(pk__in=earlier, slot__filled=True, repeat=None)
+    if not (choices := list(fit.order_by("pk"))):
+        return None
+    first = random.Random(f"{rater.study.seed} {rater.name} {done}").choice(choices)
+    return Assignment(sample=first.sample, part=first.part, purpose=Purpose.REPEAT, repeats=first)
+
+
+def _due(rater: Rater, what: str, every: int, turn: int) -> bool:
+    """Once in each run of `every` turns, at a place that cannot be foreseen."""
+    if not every or turn < 0:
+        return False
+    run, place = divmod(turn, every)
+    return place == random.Random(f"{rater.study.seed} {rater.name} {what} {run}").randrange(every)

@@ -1,51 +1,198 @@
-"""The four criteria, on the thesis's scale of three points."""
+"""Criteria: the presets, what makes one sound, and the stage that each is asked in."""
 
-from annotations.models import Criterion, Study
-from captioning.formats.ratings import ANCHORS
+from collections.abc import Sequence
+from typing import Any
 
-# The image comes before the references, which would pull fidelity toward the metrics under test.
-STAGES = (Criterion.Evidence.NONE, Criterion.Evidence.IMAGE, Criterion.Evidence.REFERENCES)
+from django.core.exceptions import ValidationError
 
+from annotations.models import Criterion, Decoy, Evidence, Study
+from captioning.formats import InputError
+from captioning.formats.text import clean
+
+Kind = Criterion.Kind
+Wording = dict[str, Any]  # a criterion's EDITABLE fields
+
+EDITABLE = ("name", "question", "kind", "anchors", "evidence", "decoy")
+MOST_CRITERIA = 12
+CHOICES = ["A", "B", "Both: equally good", "Neither: equally bad"]
+CHOSEN = {1: (1, 0), 2: (0, 1), 3: (1, 1), 4: (0, 0)}  # by answer: whether A was, and B
+ERRORS = [
+    *("Wrong object", "Wrong attribute", "Wrong count", "Wrong relation"),
+    *("Repetition", "Grammar"),
+]
+
+# Evidence, decoy, question, and five anchors of which a scale of three takes every other.
 FOUR = {
     "fluency": (
-        Criterion.Evidence.NONE,
+        Evidence.NONE,
+        Decoy.SHUFFLED,
         "Does it read like good English?",
-        ("Broken, or keeps repeating itself", "Awkward, or has slips", "Natural and correct"),
+        "Broken, or keeps repeating itself|Many slips|Awkward, or has slips|One small slip|"
+        "Natural and correct",
     ),
     "intelligibility": (
-        Criterion.Evidence.NONE,
+        Evidence.NONE,
+        "",
         "Can you understand it, and does it make sense?",
-        ("Makes no sense", "Partly, or with effort", "Clear and sensible"),
+        "Makes no sense|A little of it does|Partly, or with effort|Nearly all of it does|"
+        "Clear and sensible",
     ),
     "fidelity": (
-        Criterion.Evidence.IMAGE,
+        Evidence.IMAGE,
+        Decoy.FOREIGN,
         "Does it convey what matters in the image, with the details right?",
-        (
-            "Wrong, or misses the subject",
-            "Right subject, with errors or gaps",
-            "Right, with what matters",
-        ),
+        "Wrong, or misses the subject|Only a detail is right|Right subject, with errors or gaps|"
+        "One small error or gap|Right, with what matters",
     ),
     "adequacy": (
-        Criterion.Evidence.REFERENCES,
+        Evidence.REFERENCES,
+        Decoy.FOREIGN,
         "Does it cover the same points as the references?",
-        ("Few or none of them", "Some of them", "All the main ones"),
+        "Few or none of them|Only minor ones|Some of them|Most of them|All the main ones",
     ),
 }
 
 
-def add_default_criteria(study: Study) -> None:
-    """Adequacy is left out of a study that has no references."""
-    for name, (evidence, question, anchors) in FOUR.items():
-        if evidence != Criterion.Evidence.REFERENCES or study.reference_set:
-            scale = [
-                {"value": value, "label": label, "anchor": anchor}
-                for value, (label, anchor) in enumerate(zip(ANCHORS, anchors, strict=True), start=1)
-            ]
-            study.criteria.create(
-                name=name,
-                question=question,
-                scale=scale,
-                evidence=evidence,
-                stage=STAGES.index(evidence) + 1,
+def _wording(
+    name: str,
+    question: str,
+    anchors: Sequence[str],
+    kind: str = Kind.SCALE,
+    evidence: str = Evidence.IMAGE,
+    decoy: str = Decoy.FOREIGN,
+) -> Wording:
+    values = name, question, str(kind), list(anchors), str(evidence), str(decoy)
+    return dict(zip(EDITABLE, values, strict=True))
+
+
+def _four(*labels: str) -> list[Wording]:
+    step = 4 // (len(labels) - 1)
+    return [
+        _wording(
+            name,
+            question,
+            [f"{a}: {b}" for a, b in zip(labels, anchors.split("|")[::step], strict=True)],
+            evidence=evidence,
+            decoy=decoy,
+        )
+        for name, (evidence, decoy, question, anchors) in FOUR.items()
+    ]
+
+
+PRESETS: dict[str, tuple[str, list[Wording]]] = {
+    "four": ("The four criteria, on 3 points", _four("Low", "Medium", "High")),
+    "four-5": (
+        "The four criteria, on 5 points",
+        _four("Very low", "Low", "Medium", "High", "Very high"),
+    ),
+    "error-scale": (
+        "The 4-point error scale",
+        [
+            _wording(
+                "accuracy",
+                "How well does it describe the image?",
+                [
+                    "Unrelated to the image",
+                    "Somewhat related to the image",
+                    "Describes with minor errors",
+                    "Describes without errors",
+                ],
             )
+        ],
+    ),
+    "precision-recall": (
+        "Precision and recall",
+        [
+            _wording(
+                "precision",
+                "Is anything wrong?",
+                [
+                    "Nearly all is wrong",
+                    "Much is",
+                    "One main thing is",
+                    "A detail is",
+                    "Nothing is",
+                ],
+            ),
+            _wording(
+                "recall",
+                "Is anything missing?",
+                [
+                    *("Nearly all is missing", "Much is", "One main thing is"),
+                    *("A detail is", "Nothing that matters is"),
+                ],
+            ),
+        ],
+    ),
+    "pairwise": (
+        "Pairwise: fluency and fidelity",
+        [
+            _wording("fluency", "Which reads better?", [], Kind.PAIR, *FOUR["fluency"][:2]),
+            _wording("fidelity", "Which describes the image better?", [], Kind.PAIR),
+        ],
+    ),
+    "error-spans": (
+        "Marking error spans",
+        [_wording("correctness", "Which words are in error?", ERRORS, Kind.SPANS)],
+    ),
+}
+
+
+def preset(name: str, has_references: bool = True) -> list[Wording]:
+    if name not in PRESETS:
+        raise InputError(f"No preset is called {name!r}. There are: {', '.join(PRESETS)}.")
+    return [w for w in PRESETS[name][1] if has_references or w["evidence"] != Evidence.REFERENCES]
+
+
+def wording(criterion: Criterion) -> Wording:
+    return {key: getattr(criterion, key) for key in EDITABLE}
+
+
+def staged_criteria(study: Study, wordings: Sequence[Wording]) -> list[Criterion]:
+    """Checked, but not saved."""
+    criteria = [_criterion(study, each) for each in wordings]
+    names = [criterion.name.casefold() for criterion in criteria]
+    if not 1 <= len(criteria) <= MOST_CRITERIA:
+        raise InputError(f"A study needs 1 to {MOST_CRITERIA} criteria, not {len(criteria)}.")
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two criteria are called {twice[0]!r}.")
+    if len({criterion.kind == Kind.PAIR for criterion in criteria}) > 1:
+        raise InputError("In a pairwise study, every criterion must be a choice between two.")
+    order = sorted(
+        {criterion.evidence for criterion in criteria},
+        key=lambda evidence: (evidence != Evidence.NONE, evidence != study.first_evidence),
+    )
+    for criterion in criteria if study.design != Study.Design.AT_ONCE else ():
+        criterion.stage = order.index(criterion.evidence) + 1
+    return sorted(criteria, key=lambda criterion: order.index(criterion.evidence))
+
+
+def _criterion(study: Study, given: Wording) -> Criterion:
+    criterion = Criterion(study=study, **given)
+    criterion.name, criterion.question = clean(criterion.name), clean(criterion.question)
+    criterion.anchors = [text for anchor in criterion.anchors if (text := clean(anchor))]
+    if criterion.kind == Kind.PAIR:
+        criterion.anchors = CHOICES
+    elif criterion.kind == Kind.SPANS:
+        criterion.anchors = list(dict.fromkeys(criterion.anchors)) or ERRORS
+    label = f"The criterion {criterion.name!r}"
+    check_fields(criterion, ["study", "points"], f"{label}, ")
+    least, most = (1, 9) if criterion.kind == Kind.SPANS else (2, 7)
+    if not least <= len(criterion.anchors) <= most:
+        raise InputError(f"{label} needs {least} to {most} anchors, not {len(criterion.anchors)}.")
+    if criterion.evidence == Evidence.REFERENCES and not study.reference_set:
+        raise InputError(f"{label} shows references, and {study.dataset} has none.")
+    if criterion.decoy == Decoy.FOREIGN and criterion.evidence == Evidence.NONE:
+        raise InputError(f"{label} shows no evidence by which to spot another image's caption.")
+    ends = {Kind.SLIDER: [0, 100], Kind.PAIR: [0, 1]}
+    criterion.points = ends.get(Kind(criterion.kind), list(criterion.values))
+    return criterion
+
+
+def check_fields(row: Study | Criterion, exclude: Sequence[str], prefix: str = "") -> None:
+    """Also turns text, as YAML gives it, into numbers."""
+    try:
+        row.clean_fields(exclude)
+    except ValidationError as error:
+        problems = [f"{key}: {' '.join(texts)}" for key, texts in error.message_dict.items()]
+        raise InputError(prefix + " ".join(problems)) from error

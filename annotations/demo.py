@@ -5,8 +5,9 @@ from pathlib import Path
 
 from django.db import transaction
 
+from annotations.drafts import create_study
 from annotations.models import Study
-from annotations.studies import create_study, open_study
+from annotations.studies import open_study
 from captioning.catalogue import FAMILY_STARTERS, STARTER_CAVEAT
 from captioning.formats import ImageRecord
 from captioning.generating import generate

@@ -2,35 +2,105 @@ from typing import Any
 
 from django import forms
 
-from annotations.studies import MOST_RATERS
+from annotations.criteria import EDITABLE, MOST_CRITERIA, Wording
+from annotations.drafts import GROUPS, SETTINGS
+from annotations.models import Criterion, Decoy, Evidence, Study
 from captioning.forms.data import NamesField, OwnScoresForm
-from captioning.models import Dataset
+from captioning.models import System
 from captioning.models.published import NAME_LENGTH
 
 
-class StudyForm(forms.Form):
-    name = forms.CharField(max_length=NAME_LENGTH, help_text="Annotators never see it.")
-    images = forms.IntegerField(
-        min_value=1, help_text="Drawn at random from those that every chosen system covers."
+class StudyForm(forms.ModelForm):
+    systems = forms.ModelMultipleChoiceField(
+        System.objects.none(), widget=forms.CheckboxSelectMultiple
     )
-    raters_an_item = forms.IntegerField(
-        min_value=1,
-        max_value=MOST_RATERS,
-        initial=2,
-        help_text="Agreement needs two. Beyond that, more images buy more than more raters do.",
-    )
-    seed = forms.IntegerField(
-        min_value=0, initial=0, help_text="The same seed draws the same images."
-    )
+    design = forms.ChoiceField(choices=Study.Design.choices[:-1])
 
-    def __init__(self, dataset: Dataset, *args: Any) -> None:
+    class Meta:
+        model = Study
+        fields = ("name", "systems", *SETTINGS)
+        widgets = dict.fromkeys(["instructions", "consent", "quiz"], forms.Textarea({"rows": 4}))
+
+    def __init__(self, data: Any, instance: Study) -> None:
+        super().__init__(data, instance=instance)
+        systems = instance.dataset.systems.all()
+        self.fields["systems"].queryset = systems  # type: ignore[attr-defined]
+        if not instance.pk:
+            images = min([instance.images, *(system.captions.count() for system in systems)])
+            self.initial = {**self.initial, "systems": systems, "images": images}
+
+    def groups(self) -> list[tuple[str, list[forms.BoundField], bool]]:
+        """Each group's title and fields, and whether it starts unfolded."""
+        return [
+            (
+                title,
+                [self[name] for name in names],
+                n < 2 or any(self[name].errors for name in names),
+            )
+            for n, (title, names) in enumerate(GROUPS.items())
+        ]
+
+
+class LinesField(forms.CharField):
+    widget = forms.Textarea({"rows": 4})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+
+class CriterionForm(forms.Form):
+    """Only gathers: a draft's checks say what is wrong with a criterion."""
+
+    name = forms.CharField(required=False)
+    question = forms.CharField(required=False)
+    kind = forms.ChoiceField(label="Answered by", choices=Criterion.Kind)
+    anchors = LinesField(
+        required=False,
+        help_text="A line for each point, worst first, as in “Low: Makes no sense”. A slider's are "
+        "spread along it. For marking errors, their kinds.",
+    )
+    evidence = forms.ChoiceField(choices=Evidence)
+    decoy = forms.ChoiceField(
+        label="Hidden check", choices=[("", "None"), *Decoy.choices], required=False
+    )
+    remove = forms.BooleanField(required=False)
+
+
+CriteriaForms = forms.formset_factory(
+    CriterionForm, extra=0, max_num=MOST_CRITERIA, absolute_max=2 * MOST_CRITERIA
+)
+
+
+def typed(criteria: forms.BaseFormSet) -> list[Wording]:
+    """The criteria as they stand in the builder, sound or not."""
+    rows = [{key: form[key].data or "" for key in (*EDITABLE, "remove")} for form in criteria]
+    return [
+        {key: row[key] for key in EDITABLE} | {"anchors": row["anchors"].splitlines()}
+        for row in rows
+        if not row["remove"] and (row["name"] or row["question"])
+    ]
+
+
+class YamlForm(forms.Form):
+    file = forms.FileField(help_text="As a study's page writes it.")
+    name = forms.CharField(required=False, help_text="Instead of the name in the file.")
+
+
+class CloneForm(forms.Form):
+    name = forms.CharField(max_length=NAME_LENGTH)
+
+    def __init__(self, study: Study, *args: Any) -> None:
         super().__init__(*args)
-        systems = dataset.systems.all()
-        self.fields["systems"] = forms.ModelMultipleChoiceField(
-            systems, initial=systems, widget=forms.CheckboxSelectMultiple
+        self.fields["late_systems"] = forms.ModelMultipleChoiceField(
+            study.dataset.systems.exclude(studies=study),
+            widget=forms.CheckboxSelectMultiple,
+            help_text="Import or generate them first, on the dataset's page.",
         )
-        self.fields["images"].initial = min([100, *(system.captions.count() for system in systems)])
-        self.order_fields(["name", "systems"])
+        self.fields["anchor"] = forms.ModelChoiceField(
+            study.systems.all(),
+            empty_label=None,
+            help_text="Rated again beside them, on the same images, to tie the studies together.",
+        )
 
 
 class RatingsForm(OwnScoresForm):
@@ -39,8 +109,8 @@ class RatingsForm(OwnScoresForm):
     )
     file = forms.FileField(
         label="Ratings",
-        help_text="CSV or TSV with a row for each rating: image, caption, rating, and optionally "
-        "criterion, system and rater. Or Flickr8k's expert or CrowdFlower file.",
+        help_text="CSV, XLSX or JSON, with a row for each rating or a column for each criterion, "
+        "rater or system. Or Flickr8k's expert or CrowdFlower file.",
     )
     order = NamesField(
         required=False, help_text="If the ratings are words: those words, worst first, with commas."

@@ -5,19 +5,21 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
+from annotations.drafts import check_study_name
 from annotations.models import (
     Assignment,
     Criterion,
     Entry,
     Item,
+    Purpose,
     Rater,
     Rating,
     Sample,
     Showing,
+    Slot,
     Study,
 )
 from annotations.report.columns import identify
-from annotations.studies import check_study_name
 from captioning.formats import RatingRecord, Reading, read_ratings
 from captioning.jobs.work import Outcome, Released, Work
 from captioning.models import Dataset
@@ -71,13 +73,11 @@ def _store(work: Work, study: Study, records: Sequence[RatingRecord]) -> int:
 
     ids = dict(study.dataset.images.values_list("name", "pk"))
     rated = [record for record in records if record.rating is not None]
-    samples = {r.image: Sample(study=study, image_id=ids[r.image], slots=0) for r in records}
+    samples = {r.image: Sample(study=study, image_id=ids[r.image]) for r in records}
     raters = {r.rater: Rater(study=study, name=r.rater) for r in rated if r.rater}
     points = {(r.criterion, point) for r in rated for point in r.scale}
     criteria = {
-        name: Criterion(
-            study=study, name=name, scale=[{"value": v} for c, v in sorted(points) if c == name]
-        )
+        name: Criterion(study=study, name=name, points=[v for c, v in sorted(points) if c == name])
         for name in dict.fromkeys(record.criterion for record in rated)
     }
     items: dict[Hashable, Item] = {}
@@ -99,27 +99,34 @@ def _store(work: Work, study: Study, records: Sequence[RatingRecord]) -> int:
             continue
         if (turn := (first.image, first.rater)) not in assignments:
             rater = raters.get(first.rater)
-            assignments[turn] = Assignment(
-                sample=sample, rater=rater, slot=sample.slots, finished=True
-            )
-            sample.slots += 1
+            assignments[turn] = Assignment(sample=sample, rater=rater, finished=study.created)
         positions[turn] += 1
         showing = Showing(
             assignment=assignments[turn],
             item=items[key],
             position=positions[turn],
-            purpose=Showing.Purpose.WORK if first.check_passed is None else Showing.Purpose.CHECK,
-            passed=first.check_passed,
+            purpose=Purpose.WORK if first.check_passed is None else Purpose.CHECK,
         )
         showings.append(showing)
         criterion = criteria[first.criterion]
         ratings.append(
-            Rating(showing=showing, criterion=criterion, value=first.rating, seconds=first.seconds)
+            Rating(
+                showing=showing,
+                criterion=criterion,
+                value=first.rating,
+                seconds=first.seconds,
+                passed=first.check_passed,
+                error_spans=first.error_spans,
+                contest=[first.contest, first.contest_side] if first.contest else None,
+            )
         )
 
     for keyed in (samples, raters, criteria, items, assignments):
         work.store(keyed.values())
-    for listed in (entries, showings, ratings):
+    slots = [
+        Slot(study=study, sample=a.sample, holder=a, filled=True) for a in assignments.values()
+    ]
+    for listed in (slots, entries, showings, ratings):
         work.store(listed)
     return len(ratings)
 
@@ -128,5 +135,6 @@ def _discard_hidden(work: Work) -> None:
     for study in Study.with_hidden.filter(job=work.job, published=False):
         Rating.objects.filter(criterion__study=study).delete()
         Showing.objects.filter(item__sample__study=study).delete()
+        study.slots.all().delete()
         Assignment.objects.filter(sample__study=study).delete()
         study.delete()

@@ -1,17 +1,16 @@
 """A study's report: cached until its ratings change, and made by a job when that takes long."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from functools import cache as remember
 from typing import Any
 
 from django.conf import settings
 from django.core.cache import cache
-from django.db.models import Count, Max
 from django.urls import reverse
 
-from annotations.models import Study
+from annotations.models import Assignment, Purpose, Study
 from annotations.report.analysis import analyse
 from annotations.report.page import Pictures
 from annotations.report.results import Report
@@ -54,9 +53,15 @@ def is_quick(study: Study) -> bool:
 
 
 def ratings_version(study: Study) -> object:
-    """Changes whenever the report would: counted ratings are locked, so they are only added to."""
-    ratings = counted_ratings(study).aggregate(Count("pk"), Max("saved"))
-    return ratings, list(own_scorings(study).values_list("pk", flat=True))
+    """Changes whenever the report would. Finished ratings are locked, so their turns tell all."""
+    repeats = Assignment.objects.filter(rater__study=study, purpose=Purpose.REPEAT)
+    state: list[Iterable[object]] = [
+        study.slots.filter(filled=True).values_list("holder"),
+        [study.slots.count(), repeats.exclude(finished=None).count()],
+        study.raters.exclude(excluded="").values_list("pk", "excluded"),
+        own_scorings(study).values_list("pk"),
+    ]
+    return hashlib.sha256(repr([list(each) for each in state]).encode()).hexdigest()
 
 
 def report_job(study: Study, options: Options) -> Job:

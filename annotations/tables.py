@@ -1,27 +1,30 @@
 """A study's ratings as the table that a report is made from."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 
-from annotations.models import Criterion, Entry, Rating, Showing, Study
+from annotations.criteria import CHOSEN
+from annotations.drafts import cautions
+from annotations.drawing import common_images
+from annotations.models import Entry, Item, Purpose, Rating, Study
+from annotations.models.studies import HUMAN
+from annotations.protocol import protocol
 from annotations.report.table import Table
-from annotations.report.wording import counted, series
-from annotations.studies import cautions, common_images
 from captioning.formats import RatingRecord
 from captioning.models import Caption, CaptionScores, Scoring
 
-EVIDENCE = {"none": "alone", "image": "with the image", "references": "with the references"}
-
 
 def counted_ratings(study: Study) -> QuerySet[Rating]:
-    """Only finished assignments that hold a slot count, so each item has just its raters."""
+    """Those of filled slots, with their checks and repeats. So each item has just its raters."""
+    repeated = Q(
+        showing__assignment__finished__isnull=False, showing__assignment__repeats__slot__filled=True
+    )
     return Rating.objects.filter(
-        criterion__study=study,
-        showing__assignment__finished=True,
-        showing__assignment__slot__isnull=False,
-    ).exclude(showing__purpose=Showing.Purpose.PRACTICE)
+        Q(showing__assignment__slot__filled=True) | repeated, criterion__study=study
+    ).exclude(showing__purpose=Purpose.CHECK, passed=None)
 
 
 def own_scorings(study: Study) -> QuerySet[Scoring]:
@@ -40,8 +43,9 @@ def study_table(study: Study) -> Table:
         list(_records(study)),
         study.dataset.records(study.reference_set),
         lower_is_better=(*study.lower_is_better, *lower),
-        design=_design(study) if study.raters_an_item else Table.design,
-        warnings=(*[unfinished] * (finished < asked), *cautions(study)),
+        design=Table.design if study.is_imported else protocol(study),
+        main_comparison=study.main_comparison and tuple(study.main_comparison),
+        warnings=(*[unfinished] * (finished < asked), *cautions(list(study.systems.all()))),
     )
 
 
@@ -60,39 +64,54 @@ def _records(study: Study) -> Iterator[RatingRecord]:
                 "image": item.sample.image.name,
                 "caption": entry.text,
                 "system": entry.system,
-                "item": item.source_id if study.design == Study.Design.IMPORTED else str(item.pk),
+                "item": item.source_id if study.is_imported else str(item.pk),
                 "own_scores": entry.own_scores | attached[entry.caption_id],
             }
         )
 
     criteria = {c.pk: (c.name, tuple(c.points)) for c in study.criteria.all()}
-    ratings = counted_ratings(study).order_by("criterion", "pk")
-    fields = "showing__item", "showing__assignment__rater__name", "showing__passed"
-    for pk, criterion, value, seconds, item_id, rater, passed in ratings.values_list(
-        "pk", "criterion", "value", "seconds", *fields
-    ):
-        name, scale = criteria[criterion]
-        for caption in entries[item_id]:
-            yield RatingRecord(
-                **caption,
-                criterion=name,
-                rating=value,
-                rater=rater or "",
-                rating_id=str(pk),
-                seconds=seconds,
-                scale=scale,
-                check_passed=passed,
-            )
+    columns = {
+        "item": F("showing__item"),
+        "other": F("showing__other_item"),
+        "rater": F("showing__assignment__rater__name"),
+    }
+    decoys = Item.objects.filter(sample__study=study).exclude(decoy="")
+    for pk, image, text in decoys.values_list("pk", "sample__image__name", "text"):
+        entries[pk].append({"image": image, "caption": text, "item": str(pk)})
+    own = "pk", "criterion", "value", "seconds", "passed", "contest", "error_spans"
+    for row in counted_ratings(study).order_by("criterion", "pk").values(*own, **columns):
+        name, scale = criteria[row["criterion"]]
+        spans = row["error_spans"]
+        for item_id, value, contest, side in _sides(row):
+            for caption in entries[item_id][: None if row["passed"] is None else 1]:
+                yield RatingRecord(
+                    **caption,
+                    criterion=name,
+                    rating=value,
+                    rater=row["rater"] or "",
+                    rating_id=f"{row['pk']}{side}",
+                    seconds=row["seconds"],
+                    scale=scale,
+                    check_passed=row["passed"],
+                    contest=contest,
+                    contest_side=side,
+                    error_spans=None if spans is None else tuple(map(tuple, spans)),
+                )
 
     # Unrated captions count too: toward corpus scores, and as CIDEr-D's documents.
     if systems := list(study.systems.all()):
         covered = common_images(systems)
+        if study.hidden_human:
+            covered &= set(study.held_out.values_list("image", flat=True))
         rows = Caption.objects.filter(system__in=systems).order_by("image", "system")
         for pk, image_id, *texts in rows.values_list(
             "pk", "image", "image__name", "text", "system__name"
         ):
             if image_id in covered:
                 yield RatingRecord(texts[0], texts[1], texts[2], own_scores=attached[pk])
+        for image_id, image, text in study.held_out.values_list("image", "image__name", "text"):
+            if image_id in covered:
+                yield RatingRecord(image, text, HUMAN)
     else:
         for item_id, criterion_name in of_study.filter(item__showings=None).values_list(
             "item", "item__scored_for"
@@ -100,17 +119,14 @@ def _records(study: Study) -> Iterator[RatingRecord]:
             yield RatingRecord(**entries[item_id][0], criterion=criterion_name)
 
 
-def _design(study: Study) -> str:
-    stages: dict[str, list[Criterion]] = defaultdict(list)
-    for criterion in study.criteria.all():
-        stages[criterion.evidence].append(criterion)
-    steps = [f"{EVIDENCE[key]} ({series([c.name for c in each])})" for key, each in stages.items()]
-    points = series(sorted({str(len(c.scale)) for each in stages.values() for c in each}), "or")
-    return (
-        f"From {study.dataset}, {counted(study.images, 'image')} were drawn at random (seed "
-        f"{study.seed}), each for {counted(study.raters_an_item or 0, 'rater')}. Blind to the "
-        "systems, a rater saw an image's captions together, in one normalised style and in "
-        f"shuffled order, and rated them on {points}-point scales by staged reveal: "
-        f"{', then '.join(steps)}. Each stage was locked before the next was shown. "
-        f"{study.dataset.note}"
-    ).strip()
+def _sides(row: Mapping[str, Any]) -> list[tuple[int, float, str, str]]:
+    """The item, rating, contest and side. A choice between two that is no check has two rows."""
+    if not row["other"]:
+        return [(row["item"], row["value"], *(row["contest"] or ("", "")))]
+    a, b = CHOSEN[int(row["value"])]
+    if row["passed"] is not None:
+        return [(row["item"], float(a), "", "")]
+    return [
+        (row["item"], float(a), str(row["pk"]), "A"),
+        (row["other"], float(b), str(row["pk"]), "B"),
+    ]

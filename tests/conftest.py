@@ -6,7 +6,9 @@ from django.core.cache import caches
 from django.test import Client
 from hypothesis import settings as hypothesis
 
-from annotations.studies import create_study, open_study
+from annotations.criteria import preset
+from annotations.drafts import create_study
+from annotations.studies import open_study
 from captioning.jobs.kinds import QUEUES
 from captioning.models import Dataset
 from captioning.planning.data import plan_dataset_import, plan_system_import
@@ -73,10 +75,22 @@ def systems(dataset, tmp_path):
 
 
 @pytest.fixture
-def study(systems):
-    made = create_study("pilot", systems, images=4, raters_an_item=2)
-    open_study(made)
-    return made
+def opened(systems):
+    """Makes open studies. Criteria are a preset's name or wordings."""
+
+    def study(images=4, raters=2, criteria="four", name="pilot", **settings):
+        wordings = preset(criteria) if isinstance(criteria, str) else criteria
+        open_study(
+            made := create_study(name, systems, images, raters, criteria=wordings, **settings)
+        )
+        return made
+
+    return study
+
+
+@pytest.fixture
+def study(opened):
+    return opened()
 
 
 @pytest.fixture

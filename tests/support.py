@@ -1,15 +1,20 @@
 """Small data, and short ways to use the product."""
 
 import json
+from collections import Counter
+from datetime import timedelta
 from pathlib import Path
 
+from django.utils.timezone import now
 from PIL import Image
 
 from annotations.assignment import next_assignment
+from annotations.models import Slot
 from annotations.recording import Answer, record_ratings
 from annotations.report.analysis import analyse
 from annotations.report.scores import captions_by_system, score_captions
 from annotations.report.table import Options, Table
+from annotations.tables import counted_ratings
 from captioning.formats import ImageRecord
 from captioning.jobs.running import run_job
 
@@ -64,15 +69,35 @@ def run(job):
 def answers(assignment, value=lambda showing, criterion: 2):
     criteria = assignment.sample.study.criteria.filter(stage=assignment.stage)
     return [
-        Answer(showing.position, criterion.pk, value(showing, criterion), 1.5)
+        Answer(showing.position, criterion.pk, given, 1.5, [[0, 1, 0]] * (given == 0))
         for showing in assignment.showings.all()
         for criterion in criteria
+        for given in [value(showing, criterion)]
     ]
+
+
+def finish(assignment, value=lambda showing, criterion: 2):
+    """Its remaining stages. False if the work was surplus."""
+    while not assignment.finished:
+        counts = record_ratings(assignment, assignment.stage, answers(assignment, value), True)
+    return counts
 
 
 def rate_everything(rater, value=lambda showing, criterion: 2):
     while assignment := next_assignment(rater):
-        record_ratings(assignment, assignment.stage, answers(assignment, value), confirm=True)
+        finish(assignment, value)
+
+
+def expire_leases():
+    Slot.objects.exclude(lease_ends=None).update(lease_ends=now() - timedelta(seconds=1))
+
+
+def raters_an_item(study):
+    """Every number of raters that some item has in the results, on some criterion."""
+    work = counted_ratings(study).filter(showing__purpose="work")
+    rows = list(work.values_list("showing__assignment__rater", "showing__item", "criterion"))
+    assert len(rows) == len(set(rows)), "a rater counts twice"
+    return set(Counter(row[1:] for row in rows).values())
 
 
 def report_on(records, metrics=("bleu1", "cider_d"), lower_is_better=(), **options):

@@ -1,4 +1,6 @@
+import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -22,20 +24,45 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.TextField()),
-                ("question", models.TextField(blank=True)),
-                ("scale", models.JSONField()),
+                ("question", models.TextField()),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("scale", "A scale of 2 to 7 points"),
+                            ("slider", "A slider from 0 to 100"),
+                            ("pair", "A choice between two captions"),
+                            ("spans", "Marking errors in the caption"),
+                        ],
+                        default="scale",
+                        max_length=10,
+                    ),
+                ),
+                ("anchors", models.JSONField(blank=True, default=list)),
                 (
                     "evidence",
                     models.CharField(
                         choices=[
-                            ("none", "None"),
-                            ("image", "Image"),
-                            ("references", "References"),
+                            ("none", "The caption alone"),
+                            ("image", "The image"),
+                            ("references", "The references"),
                         ],
                         default="none",
                         max_length=10,
                     ),
                 ),
+                (
+                    "decoy",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("shuffled", "Shuffled words must be rated low"),
+                            ("foreign", "Another image's caption must be rated low"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("points", models.JSONField(default=list)),
                 ("stage", models.PositiveSmallIntegerField(default=1)),
             ],
             options={
@@ -52,6 +79,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("text", models.TextField(blank=True)),
+                (
+                    "decoy",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("shuffled", "Shuffled words must be rated low"),
+                            ("foreign", "Another image's caption must be rated low"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
                 ("source_id", models.TextField(blank=True)),
                 ("scored_for", models.TextField(blank=True)),
             ],
@@ -104,6 +142,10 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.TextField()),
                 ("token", models.CharField(max_length=40, null=True, unique=True)),
+                ("participant", models.CharField(max_length=100, null=True)),
+                ("admitted", models.DateTimeField(null=True)),
+                ("failed_tries", models.PositiveSmallIntegerField(default=0)),
+                ("excluded", models.TextField(blank=True)),
                 (
                     "user",
                     models.ForeignKey(
@@ -127,7 +169,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("slots", models.PositiveSmallIntegerField()),
+                ("number", models.PositiveIntegerField(null=True)),
+                ("withdrawn", models.BooleanField(default=False)),
                 (
                     "image",
                     models.ForeignKey(
@@ -159,10 +202,46 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("slot", models.PositiveSmallIntegerField(null=True)),
-                ("lease_ends", models.DateTimeField(null=True)),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("work", "Work"),
+                            ("check", "Check"),
+                            ("repeat", "Repeat"),
+                            ("practice", "Practice"),
+                        ],
+                        default="work",
+                        max_length=10,
+                    ),
+                ),
+                ("part", models.PositiveSmallIntegerField(default=0)),
                 ("stage", models.PositiveSmallIntegerField(default=1)),
-                ("finished", models.BooleanField(default=False)),
+                ("started", models.DateTimeField(default=django.utils.timezone.now)),
+                ("finished", models.DateTimeField(null=True)),
+                (
+                    "skipped",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("broken", "The image is broken"),
+                            ("cannot-judge", "I cannot judge this"),
+                            ("offensive", "It is offensive"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("comment", models.TextField(blank=True)),
+                ("seconds", models.FloatField(default=0)),
+                (
+                    "repeats",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="repeat",
+                        to="annotations.assignment",
+                    ),
+                ),
                 (
                     "rater",
                     models.ForeignKey(
@@ -205,7 +284,6 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("passed", models.BooleanField(null=True)),
                 (
                     "assignment",
                     models.ForeignKey(
@@ -246,6 +324,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("value", models.FloatField()),
+                ("error_spans", models.JSONField(null=True)),
+                ("contest", models.JSONField(null=True)),
+                ("passed", models.BooleanField(null=True)),
                 ("seconds", models.FloatField(null=True)),
                 ("saved", models.DateTimeField(auto_now=True)),
                 (
@@ -267,6 +348,50 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Slot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("part", models.PositiveSmallIntegerField(default=0)),
+                ("lease_ends", models.DateTimeField(null=True)),
+                ("filled", models.BooleanField(default=False)),
+                (
+                    "holder",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="slot",
+                        to="annotations.assignment",
+                    ),
+                ),
+                (
+                    "sample",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="slots",
+                        to="annotations.sample",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ("pk",),
+            },
+        ),
+        migrations.AddField(
+            model_name="assignment",
+            name="vacated",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="annotations.slot",
+            ),
+        ),
+        migrations.CreateModel(
             name="Study",
             fields=[
                 (
@@ -277,27 +402,217 @@ class Migration(migrations.Migration):
                 ),
                 ("published", models.BooleanField(default=False)),
                 ("created", models.DateTimeField(auto_now_add=True)),
-                ("name", models.CharField(max_length=100)),
                 (
                     "state",
                     models.CharField(
-                        choices=[("draft", "Draft"), ("open", "Open"), ("closed", "Closed")],
+                        choices=[
+                            ("draft", "Draft"),
+                            ("open", "Open"),
+                            ("paused", "Paused"),
+                            ("closed", "Closed"),
+                        ],
                         default="draft",
                         max_length=10,
+                    ),
+                ),
+                ("opened_with", models.PositiveIntegerField(null=True)),
+                ("crowd_token", models.CharField(max_length=40, null=True, unique=True)),
+                ("lower_is_better", models.JSONField(default=list)),
+                ("name", models.CharField(help_text="Annotators never see it.", max_length=100)),
+                (
+                    "hidden_human",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Hold one reference of each image out, and rate it as the system “human”.",
+                    ),
+                ),
+                (
+                    "images",
+                    models.IntegerField(
+                        default=100,
+                        help_text="Drawn at random from those that every chosen system covers.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                        verbose_name="images",
+                    ),
+                ),
+                (
+                    "raters_an_item",
+                    models.IntegerField(
+                        default=2,
+                        help_text="More images buy more precision than more raters do.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="raters an item",
+                    ),
+                ),
+                (
+                    "overlap",
+                    models.IntegerField(
+                        default=0,
+                        help_text="The share of images with extra raters. Agreement needs two.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="overlap, %",
+                    ),
+                ),
+                (
+                    "extra_raters",
+                    models.IntegerField(
+                        default=1,
+                        help_text="On each of those images.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="extra raters",
+                    ),
+                ),
+                (
+                    "seed",
+                    models.IntegerField(
+                        default=0,
+                        help_text="The same seed draws the same images.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(2147483647),
+                        ],
+                        verbose_name="seed",
                     ),
                 ),
                 (
                     "design",
                     models.CharField(
-                        choices=[("staged", "Staged"), ("imported", "Imported")],
+                        choices=[
+                            ("staged", "Staged: one kind of evidence after another"),
+                            ("independent", "Independent: different people rate each stage"),
+                            ("at-once", "All at once"),
+                            ("imported", "Imported"),
+                        ],
                         default="staged",
                         max_length=20,
                     ),
                 ),
-                ("images", models.PositiveIntegerField()),
-                ("raters_an_item", models.PositiveSmallIntegerField(null=True)),
-                ("seed", models.PositiveIntegerField(default=0)),
-                ("lower_is_better", models.JSONField(default=list)),
+                (
+                    "first_evidence",
+                    models.CharField(
+                        choices=[("image", "The image"), ("references", "The references")],
+                        default="image",
+                        help_text="Reading the references first pulls fidelity toward the metrics under test.",
+                        max_length=10,
+                        verbose_name="first evidence",
+                    ),
+                ),
+                ("main_comparison", models.JSONField(blank=True, null=True)),
+                (
+                    "instructions",
+                    models.TextField(blank=True, help_text="Shown before the first image."),
+                ),
+                (
+                    "consent",
+                    models.TextField(blank=True, help_text="What each annotator must agree to."),
+                ),
+                (
+                    "comprehension",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Questions on the task, with two tries.",
+                        verbose_name="comprehension check",
+                    ),
+                ),
+                (
+                    "quiz",
+                    models.TextField(
+                        blank=True,
+                        help_text="Each is a line, then the right answer, then wrong ones, then an empty line. Left empty, they are made from the criteria.",
+                        verbose_name="its questions",
+                    ),
+                ),
+                (
+                    "practice",
+                    models.IntegerField(
+                        default=0,
+                        help_text="From outside the study, with feedback.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(10),
+                        ],
+                        verbose_name="practice images",
+                    ),
+                ),
+                (
+                    "check_every",
+                    models.IntegerField(
+                        default=0,
+                        help_text="One in so many; 0 for none.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                        verbose_name="images a hidden check",
+                    ),
+                ),
+                (
+                    "repeat_every",
+                    models.IntegerField(
+                        default=0,
+                        help_text="One in so many; 0 for none.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                        verbose_name="images a hidden repeat",
+                    ),
+                ),
+                (
+                    "cap",
+                    models.IntegerField(
+                        default=0,
+                        help_text="0 for no cap.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                        verbose_name="most images a person",
+                    ),
+                ),
+                (
+                    "participant_parameter",
+                    models.SlugField(
+                        db_index=False,
+                        default="PROLIFIC_PID",
+                        help_text="The part of the crowd's link that holds the participant's ID.",
+                    ),
+                ),
+                (
+                    "completion_code",
+                    models.CharField(blank=True, help_text="Shown at the end.", max_length=100),
+                ),
+                (
+                    "completion_url",
+                    models.CharField(
+                        blank=True,
+                        help_text="Where a participant is sent at the end.",
+                        max_length=500,
+                        validators=[django.core.validators.URLValidator(["http", "https"])],
+                        verbose_name="completion URL",
+                    ),
+                ),
+                (
+                    "cloned_from",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="clones",
+                        to="annotations.study",
+                    ),
+                ),
                 (
                     "dataset",
                     models.ForeignKey(
@@ -306,6 +621,7 @@ class Migration(migrations.Migration):
                         to="captioning.dataset",
                     ),
                 ),
+                ("held_out", models.ManyToManyField(related_name="+", to="captioning.reference")),
                 (
                     "job",
                     models.ForeignKey(
@@ -329,6 +645,15 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ("-pk",),
             },
+        ),
+        migrations.AddField(
+            model_name="slot",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="slots",
+                to="annotations.study",
+            ),
         ),
         migrations.AddField(
             model_name="sample",
@@ -358,17 +683,17 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
-            model_name="assignment",
-            constraint=models.UniqueConstraint(fields=("sample", "rater"), name="one_turn_a_rater"),
-        ),
-        migrations.AddConstraint(
-            model_name="assignment",
-            constraint=models.UniqueConstraint(fields=("sample", "slot"), name="one_rater_a_slot"),
-        ),
-        migrations.AddConstraint(
             model_name="showing",
             constraint=models.UniqueConstraint(
                 fields=("assignment", "position"), name="showing_position"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="rating",
+            index=models.Index(
+                condition=models.Q(("passed__isnull", False)),
+                fields=["criterion", "passed"],
+                name="checks",
             ),
         ),
         migrations.AddConstraint(
@@ -381,11 +706,44 @@ class Migration(migrations.Migration):
                 condition=models.Q(("seconds__gte", 0)), name="time_runs_forward"
             ),
         ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(fields=["rater", "finished"], name="raters_work"),
+        ),
+        migrations.AddConstraint(
+            model_name="assignment",
+            constraint=models.UniqueConstraint(
+                fields=("rater", "sample", "purpose"), name="one_turn_a_rater"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="study",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("published", True)), fields=("name",), name="study_name"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(fields=["study", "holder", "id"], name="free_slots"),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(fields=["study", "lease_ends"], name="leases"),
+        ),
+        migrations.AddConstraint(
+            model_name="slot",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("filled", False),
+                    models.Q(("holder__isnull", False), ("lease_ends", None)),
+                    _connector="OR",
+                ),
+                name="filled_for_good",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="sample",
+            index=models.Index(fields=["study", "number"], name="sample_number"),
         ),
         migrations.AddConstraint(
             model_name="sample",
@@ -398,6 +756,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="rater",
             constraint=models.UniqueConstraint(fields=("study", "user"), name="one_rater_a_person"),
+        ),
+        migrations.AddConstraint(
+            model_name="rater",
+            constraint=models.UniqueConstraint(
+                fields=("study", "participant"), name="one_rater_an_id"
+            ),
         ),
         migrations.AddConstraint(
             model_name="criterion",

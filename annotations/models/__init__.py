@@ -1,14 +1,18 @@
-from annotations.models.ratings import Assignment, Rater, Rating, Showing
-from annotations.models.studies import Criterion, Entry, Item, Sample, Study
+from annotations.models.ratings import Assignment, Purpose, Rater, Rating, Showing, Slot
+from annotations.models.studies import Criterion, Decoy, Entry, Evidence, Item, Sample, Study
 
 __all__ = [
     "Assignment",
     "Criterion",
+    "Decoy",
     "Entry",
+    "Evidence",
     "Item",
+    "Purpose",
     "Rater",
     "Rating",
     "Sample",
     "Showing",
+    "Slot",
     "Study",
 ]

@@ -5,12 +5,20 @@ import secrets
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+from django.utils.timezone import now
 
 from annotations.models.studies import Criterion, Item, Sample, Study
 
 
 def new_token() -> str:
     return secrets.token_urlsafe(24)
+
+
+class Purpose(models.TextChoices):
+    WORK = "work"  # the only one that enters results
+    CHECK = "check"
+    REPEAT = "repeat"
+    PRACTICE = "practice"
 
 
 class Rater(models.Model):
@@ -22,12 +30,17 @@ class Rater(models.Model):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="raters"
     )
     token = models.CharField(max_length=40, unique=True, null=True)
+    participant = models.CharField(max_length=100, null=True)  # a crowd's ID; never in a report
+    admitted = models.DateTimeField(null=True)  # on consenting and passing the comprehension check
+    failed_tries = models.PositiveSmallIntegerField(default=0)
+    excluded = models.TextField(blank=True)  # the reason
 
     class Meta:
         ordering = ("pk",)
         constraints = (
             models.UniqueConstraint(fields=["study", "name"], name="rater_name"),
             models.UniqueConstraint(fields=["study", "user"], name="one_rater_a_person"),
+            models.UniqueConstraint(fields=["study", "participant"], name="one_rater_an_id"),
         )
 
     def invitation_path(self) -> str:
@@ -35,36 +48,68 @@ class Rater(models.Model):
 
 
 class Assignment(models.Model):
-    """One annotator's lease on the stages of one image."""
+    """One annotator's turn at some stages of one image. Work that holds no slot is surplus."""
+
+    class Skip(models.TextChoices):
+        BROKEN = "broken", "The image is broken"
+        CANNOT = "cannot-judge", "I cannot judge this"
+        OFFENSIVE = "offensive", "It is offensive"
 
     sample = models.ForeignKey(Sample, models.PROTECT, related_name="assignments")
     rater = models.ForeignKey(Rater, models.PROTECT, null=True, related_name="assignments")
-    # Null once an expired lease has gone to someone else: the work is kept, outside the results.
-    slot = models.PositiveSmallIntegerField(null=True)
-    lease_ends = models.DateTimeField(null=True)
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.WORK)
+    repeats = models.OneToOneField("self", models.PROTECT, null=True, related_name="repeat")
+    vacated = models.ForeignKey("Slot", models.SET_NULL, null=True, related_name="+")  # if excluded
+    part = models.PositiveSmallIntegerField(default=0)  # its only stage; 0 for all of them
     stage = models.PositiveSmallIntegerField(default=1)  # the earlier ones are locked
-    finished = models.BooleanField(default=False)
+    started = models.DateTimeField(default=now)
+    finished = models.DateTimeField(null=True)
+    skipped = models.CharField(max_length=20, choices=Skip, blank=True)
+    comment = models.TextField(blank=True)
+    seconds = models.FloatField(default=0)  # on task
 
     class Meta:
         constraints = (
-            models.UniqueConstraint(fields=["sample", "rater"], name="one_turn_a_rater"),
-            models.UniqueConstraint(fields=["sample", "slot"], name="one_rater_a_slot"),
+            models.UniqueConstraint(fields=["rater", "sample", "purpose"], name="one_turn_a_rater"),
+        )
+        indexes = (models.Index(fields=["rater", "finished"], name="raters_work"),)
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.finished or self.skipped)
+
+
+class Slot(models.Model):
+    """One rater's place on an image. The results are the ratings of filled slots, and no others."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="slots")
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="slots")
+    part = models.PositiveSmallIntegerField(default=0)
+    holder = models.OneToOneField(Assignment, models.PROTECT, null=True, related_name="slot")
+    lease_ends = models.DateTimeField(null=True)  # while it is held and not yet filled
+    filled = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ("pk",)
+        constraints = (
+            models.CheckConstraint(
+                condition=models.Q(filled=False) | models.Q(holder__isnull=False, lease_ends=None),
+                name="filled_for_good",
+            ),
+        )
+        # Finding the next slot must not take longer as the study fills.
+        indexes = (
+            models.Index(fields=["study", "holder", "id"], name="free_slots"),
+            models.Index(fields=["study", "lease_ends"], name="leases"),
         )
 
 
 class Showing(models.Model):
-    class Purpose(models.TextChoices):
-        WORK = "work"  # the only one that enters results
-        CHECK = "check"
-        REPEAT = "repeat"
-        PRACTICE = "practice"
-
     assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="showings")
     item = models.ForeignKey(Item, models.PROTECT, related_name="showings")
-    other_item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="+")  # in a pair
+    other_item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="+")  # side B
     position = models.PositiveIntegerField()
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.WORK)
-    passed = models.BooleanField(null=True)  # of a check
 
     class Meta:
         ordering = ("position",)
@@ -72,11 +117,18 @@ class Showing(models.Model):
             models.UniqueConstraint(fields=["assignment", "position"], name="showing_position"),
         )
 
+    @property
+    def items(self) -> list[Item]:
+        return [self.item, self.other_item] if self.other_item else [self.item]
+
 
 class Rating(models.Model):
     showing = models.ForeignKey(Showing, models.PROTECT, related_name="ratings")
     criterion = models.ForeignKey(Criterion, models.PROTECT, related_name="ratings")
     value = models.FloatField()
+    error_spans = models.JSONField(null=True)  # [[first word, last word, kind, the words]]
+    contest = models.JSONField(null=True)  # [ID, side], of one side of an imported pair
+    passed = models.BooleanField(null=True)  # of a check
     seconds = models.FloatField(null=True)
     saved = models.DateTimeField(auto_now=True)
 
@@ -84,4 +136,11 @@ class Rating(models.Model):
         constraints = (
             models.UniqueConstraint(fields=["showing", "criterion"], name="one_rating"),
             models.CheckConstraint(condition=models.Q(seconds__gte=0), name="time_runs_forward"),
+        )
+        indexes = (
+            models.Index(
+                fields=["criterion", "passed"],
+                condition=models.Q(passed__isnull=False),
+                name="checks",
+            ),
         )

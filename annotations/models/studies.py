@@ -1,32 +1,111 @@
 """What is to be rated. PROTECT guards everything that a rating depends on."""
 
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 from django.urls import reverse
 
-from captioning.models import Caption, Dataset, Image, ReferenceSet, System
+from captioning.models import Caption, Dataset, Image, Reference, ReferenceSet, System
 from captioning.models.published import NAME_LENGTH, Publishable
+
+HUMAN = "human"  # the system that held-out references run as
+MOST_RATERS = 100
+
+
+def _count(label: str, default: int, least: int, most: int, about: str) -> models.IntegerField:
+    limits = [MinValueValidator(least), MaxValueValidator(most)]
+    return models.IntegerField(label, default=default, validators=limits, help_text=about)
+
+
+class Evidence(models.TextChoices):
+    NONE = "none", "The caption alone"
+    IMAGE = "image", "The image"
+    REFERENCES = "references", "The references"
+
+
+class Decoy(models.TextChoices):
+    """An item whose right rating is known."""
+
+    SHUFFLED = "shuffled", "Shuffled words must be rated low"
+    FOREIGN = "foreign", "Another image's caption must be rated low"
 
 
 class Study(Publishable):
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"
+        PAUSED = "paused"
         CLOSED = "closed"
 
     class Design(models.TextChoices):
-        STAGED = "staged"
+        STAGED = "staged", "Staged: one kind of evidence after another"
+        INDEPENDENT = "independent", "Independent: different people rate each stage"
+        AT_ONCE = "at-once", "All at once"
         IMPORTED = "imported"
 
-    name = models.CharField(max_length=NAME_LENGTH)
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="studies")
     reference_set = models.ForeignKey(ReferenceSet, models.PROTECT, null=True, related_name="+")
+    held_out = models.ManyToManyField(Reference, related_name="+")  # the hidden human's captions
     systems = models.ManyToManyField(System, related_name="studies")
+    cloned_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="clones")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
-    design = models.CharField(max_length=20, choices=Design, default=Design.STAGED)
-    images = models.PositiveIntegerField()
-    raters_an_item = models.PositiveSmallIntegerField(null=True)  # not known of imported ratings
-    seed = models.PositiveIntegerField(default=0)
+    opened_with = models.PositiveIntegerField(null=True)  # images, before any extension
+    crowd_token = models.CharField(max_length=40, unique=True, null=True)
     lower_is_better = models.JSONField(default=list)  # of the metrics that came with its ratings
+
+    # What its maker chooses, in the builder or in YAML.
+    name = models.CharField(max_length=NAME_LENGTH, help_text="Annotators never see it.")
+    hidden_human = models.BooleanField(
+        default=False,
+        help_text=f"Hold one reference of each image out, and rate it as the system “{HUMAN}”.",
+    )
+    images = _count(
+        "images", 100, 1, 10**6, "Drawn at random from those that every chosen system covers."
+    )
+    raters_an_item = _count(
+        "raters an item", 2, 1, MOST_RATERS, "More images buy more precision than more raters do."
+    )
+    overlap = _count(
+        "overlap, %", 0, 0, 100, "The share of images with extra raters. Agreement needs two."
+    )
+    extra_raters = _count("extra raters", 1, 1, MOST_RATERS, "On each of those images.")
+    seed = _count("seed", 0, 0, 2**31 - 1, "The same seed draws the same images.")
+    design = models.CharField(max_length=20, choices=Design, default=Design.STAGED)
+    first_evidence = models.CharField(
+        "first evidence",
+        max_length=10,
+        choices=Evidence.choices[1:],
+        default=Evidence.IMAGE,
+        help_text="Reading the references first pulls fidelity toward the metrics under test.",
+    )
+    main_comparison = models.JSONField(null=True, blank=True)  # [criterion, system, system]
+    instructions = models.TextField(blank=True, help_text="Shown before the first image.")
+    consent = models.TextField(blank=True, help_text="What each annotator must agree to.")
+    comprehension = models.BooleanField(
+        "comprehension check", default=False, help_text="Questions on the task, with two tries."
+    )
+    quiz = models.TextField(
+        "its questions",
+        blank=True,
+        help_text="Each is a line, then the right answer, then wrong ones, then an empty line. "
+        "Left empty, they are made from the criteria.",
+    )
+    practice = _count("practice images", 0, 0, 10, "From outside the study, with feedback.")
+    check_every = _count("images a hidden check", 0, 0, 1000, "One in so many; 0 for none.")
+    repeat_every = _count("images a hidden repeat", 0, 0, 1000, "One in so many; 0 for none.")
+    cap = _count("most images a person", 0, 0, 10**6, "0 for no cap.")
+    participant_parameter = models.SlugField(
+        default="PROLIFIC_PID",
+        db_index=False,
+        help_text="The part of the crowd's link that holds the participant's ID.",
+    )
+    completion_code = models.CharField(max_length=100, blank=True, help_text="Shown at the end.")
+    completion_url = models.CharField(
+        "completion URL",
+        max_length=500,
+        blank=True,
+        validators=[URLValidator(["http", "https"])],
+        help_text="Where a participant is sent at the end.",
+    )
 
     class Meta:
         ordering = ("-pk",)
@@ -46,25 +125,38 @@ class Study(Publishable):
     def is_open(self) -> bool:
         return self.state == self.State.OPEN
 
+    @property
+    def is_imported(self) -> bool:
+        return self.design == self.Design.IMPORTED
+
+    def system_names(self) -> list[str]:
+        return [*(system.name for system in self.systems.all()), *[HUMAN] * self.hidden_human]
+
+    def raters_of(self, number: int) -> int:
+        """Of the image drawn in that place, from 0. The overlap is spread evenly."""
+        extra = -(-(number + 1) * self.overlap // 100) > -(-number * self.overlap // 100)
+        return self.raters_an_item + self.extra_raters * extra
+
     def progress(self) -> tuple[int, int]:
-        """The assignments that are finished, and those asked for."""
-        finished = self.samples.filter(
-            assignments__finished=True, assignments__slot__isnull=False
-        ).count()
-        return finished, self.images * self.raters_an_item if self.raters_an_item else finished
+        """The slots that are filled, and all of them."""
+        return self.slots.filter(filled=True).count(), self.slots.count()
 
 
 class Criterion(models.Model):
-    class Evidence(models.TextChoices):
-        NONE = "none"
-        IMAGE = "image"
-        REFERENCES = "references"
+    class Kind(models.TextChoices):
+        SCALE = "scale", "A scale of 2 to 7 points"
+        SLIDER = "slider", "A slider from 0 to 100"
+        PAIR = "pair", "A choice between two captions"
+        SPANS = "spans", "Marking errors in the caption"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="criteria")
     name = models.TextField()
-    question = models.TextField(blank=True)
-    scale = models.JSONField()  # [{"value", "label", "anchor"}], lowest first; empty if unknown
+    question = models.TextField()
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.SCALE)
+    anchors = models.JSONField(default=list, blank=True)  # lowest first, or the kinds of error
     evidence = models.CharField(max_length=10, choices=Evidence, default=Evidence.NONE)
+    decoy = models.CharField(max_length=10, choices=Decoy, blank=True)
+    points = models.JSONField(default=list)  # of its scale in a report; empty if unknown
     stage = models.PositiveSmallIntegerField(default=1)
 
     class Meta:
@@ -72,8 +164,24 @@ class Criterion(models.Model):
         constraints = (models.UniqueConstraint(fields=["study", "name"], name="criterion_name"),)
 
     @property
-    def points(self) -> list[float]:
-        return [point["value"] for point in self.scale]
+    def values(self) -> range:
+        """The answers that it takes. Marking errors gives 1 if there is none, and otherwise 0."""
+        ends = {self.Kind.SLIDER: (0, 100), self.Kind.SPANS: (0, 1)}
+        low, high = ends.get(self.Kind(self.kind), (1, len(self.anchors)))
+        return range(low, high + 1)
+
+    def legend(self) -> list[tuple[int, str, str]]:
+        """Each anchor after its number, and its label if it has one: what precedes a colon."""
+        labels = [anchor.partition(":")[0] for anchor in self.anchors]
+        short, last = all(len(label) < 13 for label in labels), len(labels) - 1
+        return [
+            (
+                round(100 * n / last) if self.kind == self.Kind.SLIDER else n + 1,
+                label * short,
+                anchor,
+            )
+            for n, (label, anchor) in enumerate(zip(labels, self.anchors, strict=True))
+        ]
 
 
 class Sample(models.Model):
@@ -81,18 +189,22 @@ class Sample(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="samples")
     image = models.ForeignKey(Image, models.PROTECT, related_name="+")
-    slots = models.PositiveSmallIntegerField()  # the raters it is to have
+    number = models.PositiveIntegerField(null=True)  # its place in the draw; none for practice
+    withdrawn = models.BooleanField(default=False)
 
     class Meta:
         ordering = ("pk",)
         constraints = (models.UniqueConstraint(fields=["study", "image"], name="sampled_once"),)
+        indexes = (models.Index(fields=["study", "number"], name="sample_number"),)
 
 
 class Item(models.Model):
-    """An image and a caption as raters see it."""
+    """An image and a caption as raters see it. One that no system has a share in is a decoy or,
+    in practice, a reference."""
 
     sample = models.ForeignKey(Sample, models.CASCADE, related_name="items")
     text = models.TextField(blank=True)
+    decoy = models.CharField(max_length=10, choices=Decoy, blank=True)
     source_id = models.TextField(blank=True)  # of imported ratings
     scored_for = models.TextField(blank=True)  # the criterion of an unrated import's own scores
 

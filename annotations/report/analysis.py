@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 
 from annotations.report import trust
 from annotations.report.columns import Columns, Item, gather_items, sort_out
+from annotations.report.contests import Contests
 from annotations.report.corpus import for_criterion, system_scores
-from annotations.report.results import Report, Sections
+from annotations.report.results import Report, Sections, SystemComparison
 from annotations.report.scores import TableScores, captions_by_system, metrics_of
-from annotations.report.systems import inversions, rate_systems, strengths
+from annotations.report.spans import error_rates
+from annotations.report.systems import contests_of, inversions, rate_systems, strengths
 from annotations.report.table import Options, Table
 from annotations.report.tracking import Tracking
 from annotations.stats import resample
@@ -29,7 +31,7 @@ def analyse(
     weights = resample(len(images), options.resamples, options.seed)
     items: dict[str, list[Item]] = {}
     columns: dict[str, Columns] = {}
-    repeats = merged = 0
+    ratings = repeats = merged = 0
     sections.system_scores += system_scores(table, scores, metrics)
 
     for done, criterion in enumerate(table.criteria, start=1):
@@ -37,8 +39,9 @@ def analyse(
         checks = [
             r for r in table.records if r.criterion == criterion and r.check_passed is not None
         ]
+        contests = Contests(records) if any(record.contest for record in records) else None
+        records = contests.win_shares() if contests else records
         rows = sort_out(records)
-        repeats += len(rows.repeats)
         merged += sum(not (r.rater or r.rating_id) for r in records)
         merged -= sum(not (r.rater or r.rating_id) for r in rows.once)
         items[criterion] = gather_items(records, rows.once, scores)
@@ -51,22 +54,36 @@ def analyse(
         )
         sections.systems += summaries
         sections.system_comparisons += comparisons
-        sections.strengths += strengths(criterion, table.systems, means, weights)
+        sections.main_comparison += _main_comparison(table, criterion, images, options)
+        sections.error_rates += error_rates(criterion, rows.by_system)
+        if contests:
+            sections.preferences += contests.preferences(criterion)
+            sections.strengths += strengths(
+                criterion, table.systems, contests.results(table.systems, images), weights
+            )
+        else:
+            sections.strengths += strengths(criterion, table.systems, contests_of(means), weights)
         sections.inversions += inversions(comparisons, metrics, corpus)
-
-        scale = sorted({point for record in records for point in record.scale})
-        sections.agreement += trust.agreement(criterion, these, scale, weights)
-        sections.raters += trust.raters(criterion, these, rows, checks, images, weights)
 
         tracking = Tracking(criterion, these, metrics, weights)
         tracking.add_systems(corpus, means)
         tracking.write(sections)
+
+        if contests:  # raters agree, or do not, on the choices that they made
+            rows = sort_out(records := contests.choices())
+            these = Columns(gather_items(records, rows.once, scores), rows.once, images)
+        ratings, repeats = ratings + len(rows.once), repeats + len(rows.repeats)
+        scale = sorted({point for record in records for point in record.scale})
+        sections.agreement += trust.agreement(criterion, these, scale, weights)
+        sections.raters += trust.raters(
+            criterion, these, rows, checks, images, weights, bool(contests)
+        )
         progress(done)
 
     sections.halo += trust.halo(columns, weights)
     every_item = {item.key: item for each in items.values() for item in each}
     counts = {
-        "ratings": sum(len(item.ratings) for each in items.values() for item in each),
+        "ratings": ratings,
         "items": len(every_item),
         "images": len(images),
         "raters": len(table.raters),
@@ -103,6 +120,20 @@ def analyse(
         sections,
         warnings,
     )
+
+
+def _main_comparison(
+    table: Table, criterion: str, images: dict[str, int], options: Options
+) -> list[SystemComparison]:
+    """Declared beforehand, so it is tested alone, with no correction for the other pairs."""
+    if not table.main_comparison or table.main_comparison[0] != criterion:
+        return []
+    records = [record for record in table.rated if record.criterion == criterion]
+    pair = [record for record in records if record.system in table.main_comparison[1:]]
+    if any(record.contest for record in records):
+        records = pair = Contests(pair).win_shares()
+    rows, basis = sort_out(pair).by_system, sort_out(records).once
+    return rate_systems(table, criterion, rows, basis, images, options)[2] if rows else []
 
 
 def _warnings(

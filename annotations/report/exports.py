@@ -94,14 +94,19 @@ def _ratings(report: Report) -> Iterator[list[object]]:
         "rating_id",
         "item",
         "seconds",
+        "contest",
+        "contest_side",
     ]
     keys, scores = [metric.key for metric in report.metrics], report.scores
     checks, filters = {passed: word for word, passed in CHECKS.items()}, report.options.describe()
-    yield [*own, "scale", "check", *keys, "leaked", "signature", "filters"]
+    yield [*own, "error_spans", "scale", "check", *keys, "leaked", "signature", "filters"]
     for record in report.table.records:
         values = scores.of(record)
         yield [
             *(getattr(record, name) for name in own),
+            None
+            if record.error_spans is None
+            else json.dumps(record.error_spans, ensure_ascii=False),
             " ".join(f"{point:.15g}" for point in record.scale),
             checks[record.check_passed],
             *(values.get(key) for key in keys),

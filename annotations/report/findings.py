@@ -6,7 +6,7 @@ from statistics import mode
 
 from annotations.report.results import Correlation, Report, select
 from annotations.report.tracking import OTHER_RATERS
-from annotations.report.wording import View, counted, series, written
+from annotations.report.wording import View, counted, p_value, series, written
 from annotations.stats.significance import ALPHA
 
 # The first two are Krippendorff's thresholds.
@@ -24,10 +24,13 @@ ON_RATERS = "which rests on these raters"
 def findings(report: Report) -> dict[str, list[str]]:
     if not report.criteria:
         return {"No ratings": ["There is no finished rating to analyse, with these filters."]}
+    main, errors = list(_main(report)), list(_errors(report))
     return {
+        **({"The comparison declared at opening": main} if main else {}),
         "Which system is better?": _by_criterion(report, _systems)
         if report.sections.system_comparisons
         else [_too_few_systems(report)],
+        **({"Which errors do they make?": errors} if errors else {}),
         "Can the ratings be trusted?": _by_criterion(report, _agreement),
         "Which metric can stand in for people?": _by_criterion(report, _metrics),
         "Where do people and a metric pick different winners?": list(_inversions(report)),
@@ -49,6 +52,34 @@ def best_metric(report: Report, criterion: str) -> Correlation | None:
         if row.estimate.value is not None and not report.metric(row.metric).is_baseline
     ]
     return max(rows, key=lambda row: row.estimate.value or 0, default=None)
+
+
+def _main(report: Report) -> Iterator[str]:
+    for pair in report.sections.main_comparison:
+        names, gap = f"{pair.better} from {pair.worse}", written(pair.estimate)
+        verdict = (
+            f"{pair.better} beats {pair.worse} by {gap}" + f", {ON_RATERS}" * pair.rests_on_raters
+            if pair.significant
+            else f"the ratings cannot tell {names}: the difference is {gap}"
+        )
+        images = counted(pair.estimate.n, "image")
+        yield f"On {pair.criterion}, {verdict} (p: {p_value(pair.p)}, tested alone, on {images})."
+    if (main := report.table.main_comparison) and not report.sections.main_comparison:
+        yield f"{main[1]} against {main[2]} on {main[0]} lacks ratings, with these filters."
+
+
+def _errors(report: Report) -> Iterator[str]:
+    rates = report.sections.error_rates
+    for criterion, system in dict.fromkeys((row.criterion, row.system) for row in rates):
+        rows = select(rates, criterion=criterion, system=system)
+        any_error, *kinds = rows
+        worst = max(kinds, key=lambda row: row.estimate.value or 0, default=any_error)
+        yield (
+            f"On {criterion}, the share of {system}'s captions with an error is "
+            f"{written(any_error.estimate)}."
+            + f" The commonest kind: {worst.kind.lower()}, {written(worst.estimate)}."
+            * bool(worst.estimate.value)
+        )
 
 
 def _too_few_systems(report: Report) -> str:

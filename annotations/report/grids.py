@@ -113,9 +113,39 @@ def strengths(report: Report) -> Grid:
     ]
     header = ["Criterion", "System", "Win rate", "Bradley–Terry strength", "Contests"]
     note = (
-        "On each image, the higher mean rating of two systems wins; a tie is half a win for each."
+        "From the raters' choices"
+        if report.sections.preferences
+        else "On each image, the higher mean rating of two systems wins"
     )
-    return _grid("Head to head", header, rows, note)
+    return _grid("Head to head", header, rows, f"{note}; a tie is half a win for each.")
+
+
+def preferences(report: Report) -> Grid:
+    pairs = report.sections.preferences
+    rows = [
+        [
+            *(row.criterion, row.first, row.second, row.estimate),
+            *(row.first_chosen, row.second_chosen, row.both, row.neither, row.identical),
+        ]
+        for row in pairs
+    ]
+    header = ["Criterion", "First", "Second", "First's share of wins", "First chosen"]
+    header += ["Second chosen", "Both", "Neither", "Identical"]
+    decided = sum(row.first_chosen + row.second_chosen for row in pairs)
+    note = (
+        "Both, neither and identical captions are half a win for each. Of the "
+        f"{decided:,} with a winner, side A won {sum(row.side_a_chosen for row in pairs):,}."
+    )
+    return _grid("The raters' choices", header, rows, note)
+
+
+def error_rates(report: Report) -> Grid:
+    rows = [
+        [row.criterion, row.system, row.kind, row.estimate, row.per_caption, f"{row.estimate.n:,}"]
+        for row in report.sections.error_rates
+    ]
+    header = ["Criterion", "System", "Error", "Share of captions", "Marks a caption", "Images"]
+    return _grid("Error rates", header, rows, "Over an item's raters first, then over images.")
 
 
 def correlations(report: Report, view: View) -> Grid:
@@ -250,6 +280,8 @@ def for_print(report: Report) -> list[Grid]:
         system_means(report),
         system_comparisons(report),
         strengths(report),
+        preferences(report),
+        error_rates(report),
         *(correlations(report, view) for view in views),
         *(
             rivals(report, View(), best.metric, c)

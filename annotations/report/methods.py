@@ -18,6 +18,11 @@ def methods(report: Report) -> str:
         f"{counted(counts['items'], 'caption')}{systems * bool(table.systems)} on "
         f"{counted(counts['images'], 'image')}, for {series(report.criteria) or 'no criterion'}.",
         options.describe(),
+        "From choices between two captions, a caption's rating is the share of its contests that "
+        "it won, a tie being half; agreement is on the choices themselves."
+        * bool(report.sections.preferences),
+        "Where errors were marked, a caption's rating is 1 if it had none, and otherwise 0."
+        * bool(report.sections.error_rates),
         *table.warnings,
         f"Captions that equal one of their own references ({counts['leaked_items']:,}) were "
         f"{'kept in' if options.keep_leaked else 'left out of'} correlations and agreement.",

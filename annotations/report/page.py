@@ -52,6 +52,8 @@ def context(report: Report, views: list[View], links: Links) -> dict[str, Any]:
             grids.system_means(report),
             grids.system_comparisons(report),
             grids.strengths(report),
+            grids.preferences(report),
+            grids.error_rates(report),
         ],
         "views": [_view(report, view, links) for view in views],
         "baseline_grids": [grids.human_baseline(report, name) for name in ("kendall_b", "pearson")],

@@ -114,6 +114,31 @@ class SystemComparison:
 
 
 @dataclass(frozen=True)
+class Preference:
+    """How two systems fared when raters chose between their captions."""
+
+    criterion: str
+    first: str
+    second: str
+    estimate: Estimate  # the first's share of the wins, with a tie as half
+    first_chosen: int
+    second_chosen: int
+    both: int
+    neither: int
+    identical: int  # the same caption, which is a tie without asking
+    side_a_chosen: int  # of those in which just one was
+
+
+@dataclass(frozen=True)
+class ErrorRate:
+    system: str
+    criterion: str
+    kind: str
+    estimate: Estimate  # the share of captions with such an error
+    per_caption: Estimate
+
+
+@dataclass(frozen=True)
 class Inversion:
     metric: str
     criterion: str
@@ -143,6 +168,9 @@ class Sections:
     inversions: list[Inversion] = field(default_factory=list)
     system_scores: list[SystemScore] = field(default_factory=list)
     system_comparisons: list[SystemComparison] = field(default_factory=list)
+    main_comparison: list[SystemComparison] = field(default_factory=list)
+    preferences: list[Preference] = field(default_factory=list)
+    error_rates: list[ErrorRate] = field(default_factory=list)
     strengths: list[Strength] = field(default_factory=list)
     metric_comparisons: list[MetricComparison] = field(default_factory=list)
     gap_held_constant: list[Correlation] = field(default_factory=list)

@@ -17,6 +17,8 @@ from captioning.formats import RatingRecord
 MOST_POINTS = 11
 BINS = 5
 
+Results = tuple[Integers, Integers, Floats, Integers]  # two systems, the outcome and the image
+
 
 def known(number: float) -> float | None:
     return None if np.isnan(number) else float(number)
@@ -83,16 +85,22 @@ def _distribution(values: Floats, points: Floats) -> dict[str, int]:
     return {f"{a:g} to {b:g}": int(n) for n, a, b in zip(counts, edges, edges[1:], strict=False)}
 
 
-def strengths(
-    criterion: str, systems: Sequence[str], means: Floats, weights: Floats
-) -> Iterator[Strength]:
-    rated = np.flatnonzero(~np.isnan(means).all(0))
-    first, second = np.triu_indices(len(rated), 1)
-    gaps = (means[:, rated[first]] - means[:, rated[second]]).round(10)
+def contests_of(means: Floats) -> Results:
+    """On each image, the higher mean rating of two systems wins."""
+    first, second = np.triu_indices(means.shape[1], 1)
+    gaps = (means[:, first] - means[:, second]).round(10)
     image, pair = np.nonzero(~np.isnan(gaps))
+    return first[pair], second[pair], (np.sign(gaps[image, pair]) + 1) / 2, image
+
+
+def strengths(
+    criterion: str, systems: Sequence[str], results: Results, weights: Floats
+) -> Iterator[Strength]:
+    first, second, outcome, image = results
     if len(image):
-        contests = first[pair], second[pair], (np.sign(gaps[image, pair]) + 1) / 2, image, weights
-        for n, *draws in zip(rated, win_rates(*contests), bradley_terry(*contests), strict=False):
+        met, sides = np.unique([first, second], return_inverse=True)
+        contests = sides[0], sides[1], outcome, image, weights
+        for n, *draws in zip(met, win_rates(*contests), bradley_terry(*contests), strict=True):
             yield Strength(systems[int(n)], criterion, *(each.estimate() for each in draws))
 
 

@@ -16,6 +16,9 @@ class Table:
     lower_is_better: tuple[str, ...] = ()  # of the user's own metrics
     design: str = "The ratings were collected elsewhere."  # for the methods paragraph
     warnings: tuple[str, ...] = ()
+    main_comparison: tuple[str, ...] | None = (
+        None  # a criterion and two systems, declared at opening
+    )
 
     @cached_property
     def references(self) -> dict[str, list[str]]:

@@ -8,12 +8,13 @@ import numpy as np
 
 from annotations.report.columns import Columns, Sorted
 from annotations.report.results import Agreement, Halo, RaterSummary
-from annotations.stats import correlations, gwet_ac2, krippendorff_alpha
+from annotations.stats import Estimate, correlations, gwet_ac2, krippendorff_alpha
 from annotations.stats.agreement import others_mean
 from annotations.stats.resampling import Floats, weighted_mean
 from captioning.formats import RatingRecord
 
 BOTH_RATINGS = "ratings on one side", "ratings on one side"
+NO_LENIENCY = "A choice between two captions is neither lenient nor strict."
 NO_SHARE = "The rater shares no item with another."
 
 
@@ -34,6 +35,7 @@ def raters(
     checks: Sequence[RatingRecord],
     images: Mapping[str, int],
     weights: Floats,
+    choices: bool,
 ) -> Iterator[RaterSummary]:
     others = others_mean(columns.value, columns.item)
     by_rater: dict[str, list[RatingRecord]] = {check.rater: [] for check in checks}
@@ -55,7 +57,9 @@ def raters(
             checks=len(passed),
             checks_passed=sum(passed),
             agreement=correlations(own, theirs, image, weights, BOTH_RATINGS)["pearson"].estimate(),
-            leniency=weighted_mean(own - theirs, image, weights, NO_SHARE).estimate(),
+            leniency=Estimate(None, note=NO_LENIENCY)
+            if choices
+            else weighted_mean(own - theirs, image, weights, NO_SHARE).estimate(),
             repeats_equal=weighted_mean(
                 equal, repeated, weights, "No item was repeated."
             ).estimate(),

@@ -1,39 +1,29 @@
-"""The annotator's pages. They hold a stage's own evidence and nothing that names a system."""
+"""The rating page. Its script sends answers as JSON, and gets the next stage back as HTML."""
 
+import json
 import math
-import re
+from typing import Any
 
-from django.contrib import auth, messages
 from django.core.exceptions import PermissionDenied
-from django.core.signing import Signer
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 
-from annotations.assignment import next_assignment
-from annotations.blinding import shown_text
-from annotations.invitations import accept
-from annotations.models import Assignment, Criterion, Rater, Rating
+from annotations import pictures
+from annotations.admission import needs_welcome
+from annotations.assignment import finished_by, next_assignment
+from annotations.models import Assignment, Evidence, Purpose, Rater, Study
 from annotations.recording import Answer, record_ratings
+from annotations.screen import outbox_name, screen_of
+from annotations.slots import new_to
 from captioning.formats import InputError
-from captioning.views.datasets import image_response
 from evalsite.roles import Request, for_annotators
 
-TAKEN_OVER = "While you were away, that image went to someone else."
-ANSWER_FIELD = re.compile(r"answer-(\d{1,9})-(\d{1,9})")
-
-
-@never_cache
-def invitation(request: HttpRequest, token: str) -> HttpResponse:
-    if not (rater := Rater.objects.filter(token=token).first()):
-        return render(request, "annotations/invitation.html", status=404)
-    someone_else = request.user.is_authenticated and request.user != rater.user
-    if someone_else and request.method != "POST":  # or an admin who tries a link is locked out
-        return render(request, "annotations/invitation.html", {"rater": rater})
-    if request.user != rater.user:  # signing in again would void the forms of open tabs
-        auth.login(request, accept(rater))
-    return redirect("rate", rater.study_id)
+SURPLUS = "While you were away, that image went to someone else. Your answers were kept."
+MALFORMED = "The answers could not be read. Reload the page."
 
 
 @for_annotators
@@ -44,80 +34,94 @@ def my_work(request: Request) -> HttpResponse:
 
 @for_annotators
 @never_cache
+@ensure_csrf_cookie
 def rate(request: Request, pk: int) -> HttpResponse:
     rater = get_object_or_404(Rater, study=pk, user=request.user)
-    assignment = next_assignment(rater)
-    study, done = rater.study, rater.assignments.filter(finished=True).count()
-    if not assignment:
-        waiting = study.samples.filter(assignments__finished=False, assignments__slot__isnull=False)
-        mine = rater.assignments.filter(finished=True).values("sample")
-        context = {
-            "study": study,
-            "done": done,
-            "may_return": waiting.exclude(pk__in=mine).exists(),
-        }
-        return render(request, "annotations/finished.html", context)
-
-    criteria = list(study.criteria.filter(stage=assignment.stage))
-    evidence = {criterion.evidence for criterion in criteria}
-    references = assignment.sample.image.references.filter(reference_set=study.reference_set)
-    ratings = Rating.objects.filter(showing__assignment=assignment)
-    given = {(rating.showing_id, rating.criterion_id): rating for rating in ratings}
-    context = {
-        "study": study,
-        "done": done,
-        "assignment": assignment,
-        "stages": study.criteria.order_by().values("stage").distinct().count(),
-        "draft": Signer().signature(f"{assignment.pk} {assignment.stage}"),
-        "criteria": criteria,
-        "shows_image": Criterion.Evidence.IMAGE in evidence,
-        "references": [shown_text(reference.text) for reference in references]
-        if Criterion.Evidence.REFERENCES in evidence
-        else [],
-        "showings": [
-            (showing, [(each, given.get((showing.pk, each.pk))) for each in criteria])
-            for showing in assignment.showings.select_related("item")
-        ],
-    }
-    return render(request, "annotations/rate.html", context)
+    if needs_welcome(rater) and rater.study.is_open and not rater.excluded:
+        return redirect("welcome", pk)
+    context = {"outbox": outbox_name(rater), **_next_step(rater)}
+    return render(request, "annotations/rating/page.html", context)
 
 
 @for_annotators
 @require_POST
+@never_cache
 def answer(request: Request, pk: int, stage: int) -> HttpResponse:
-    """The page's script saves each answer as it is given; the form itself confirms the stage."""
-    assignment = get_object_or_404(Assignment, pk=pk, rater__user=request.user)
-    confirm = "confirm" in request.POST
+    assignments = Assignment.objects.select_related("sample", "rater")
+    assignment = get_object_or_404(assignments, pk=pk, rater__user=request.user)
+    assert assignment.rater
     try:
-        record_ratings(assignment, stage, _answers(request.POST), confirm)
-        problem = TAKEN_OVER if assignment.slot is None else ""
+        sent = _parse(request.body)
+        counts = record_ratings(assignment, stage, **sent)
+        reply = {"notice": "" if counts else SURPLUS}
+        status, moves_on = 200, sent["confirm"] or sent["skip"] or not counts
     except InputError as error:
-        problem = str(error)
-    if not confirm:
-        return HttpResponse(problem, content_type="text/plain", status=409 if problem else 204)
-    if problem:
-        messages.error(request, problem)
-    return redirect("rate", assignment.sample.study_id)
+        reply, status, moves_on = {"notice": str(error)}, 409, True
+    if moves_on:
+        context = _next_step(assignment.rater)
+        if not context["study"].is_open or assignment.rater.excluded:
+            reply["notice"] = reply["notice"].replace(SURPLUS, "")  # the page gives the true cause
+        reply["html"] = render_to_string("annotations/rating/step.html", context, request)
+    return JsonResponse(reply, status=status)
 
 
 @for_annotators
 @never_cache
 def image(request: Request, pk: int) -> HttpResponse:
-    assignment = get_object_or_404(Assignment, pk=pk, rater__user=request.user)
+    assignments = Assignment.objects.select_related("sample__image", "sample__study")
+    assignment = get_object_or_404(assignments, pk=pk, rater__user=request.user)
     criteria = assignment.sample.study.criteria.filter(stage=assignment.stage)
-    if assignment.finished or not criteria.filter(evidence=Criterion.Evidence.IMAGE).exists():
+    if assignment.is_over or not criteria.filter(evidence=Evidence.IMAGE).exists():
         raise PermissionDenied
-    return image_response(assignment.sample.image)
+    try:
+        return HttpResponse(pictures.served(assignment.sample.image), content_type="image/jpeg")
+    except (InputError, OSError) as error:  # the page then offers to skip it
+        raise Http404 from error
 
 
-def _answers(form: QueryDict) -> list[Answer]:
-    answers = []
-    for field, value in form.items():
-        if match := ANSWER_FIELD.fullmatch(field):
-            try:
-                seconds = float(form.get(f"{field}-seconds") or math.nan)
-                timed = seconds if 0 <= seconds < math.inf else None
-                answers.append(Answer(int(match[1]), int(match[2]), float(str(value)), timed))
-            except ValueError:
-                raise InputError("An answer and its time must be numbers.") from None
-    return answers
+def _next_step(rater: Rater) -> dict[str, Any]:
+    assignment = next_assignment(rater)
+    study = rater.study
+    if assignment:
+        pictures.prepare(assignment.sample.image)
+        return {
+            "study": study,
+            "assignment": assignment,
+            "screen": screen_of(assignment, rater),
+            "skips": Assignment.Skip.choices,
+        }
+    done = finished_by(rater).count()
+    capped = 0 < study.cap <= done
+    worked = done or rater.assignments.filter(purpose=Purpose.PRACTICE).exclude(finished=None)
+    paused = study.state == Study.State.PAUSED and not capped
+    return {
+        "study": study,
+        "rater": rater,
+        "done": done,
+        "paused": paused,
+        "capped": capped,
+        "completed": bool(worked) and not paused and not rater.excluded,
+        "may_return": not capped and new_to(rater).filter(filled=False).exists(),
+    }
+
+
+def _parse(body: bytes) -> dict[str, Any]:
+    try:
+        sent = json.loads(body)
+        return {
+            "answers": [
+                Answer(
+                    int(each["position"]),
+                    int(each["criterion"]),
+                    None if each["value"] is None else float(each["value"]),
+                    seconds if 0 <= (seconds := float(each["seconds"])) < math.inf else None,
+                    [[int(a), int(b), int(kind)] for a, b, kind in each.get("spans", [])],
+                )
+                for each in sent["answers"]
+            ],
+            "confirm": bool(sent.get("confirm")),
+            "comment": str(sent["comment"]) if "comment" in sent else None,
+            "skip": str(sent.get("skip", "")),
+        }
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        raise InputError(MALFORMED) from None

@@ -4,24 +4,35 @@ from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
-from annotations.forms import RatingsForm, StudyForm
-from annotations.invitations import MOST_AT_ONCE, invite, join
-from annotations.models import Study
+from annotations import dashboard
+from annotations.drafts import design_warnings
+from annotations.exclusion import exclude_rater, reinstate_rater
+from annotations.forms import RatingsForm
+from annotations.invitations import MOST_AT_ONCE, crowd_path, invite, join
+from annotations.models import Assignment, Study
 from annotations.planning import plan_demo, plan_ratings_import
-from annotations.studies import close_study, create_study, design_warnings, open_study
+from annotations.report.wording import written
+from annotations.slots import surplus
+from annotations.studies import close_study, extend_study, open_study, pause_study, withdraw_image
 from captioning.catalogue import STARTER_CAVEAT
 from captioning.formats import InputError, Reading
+from captioning.formats.tables import write_table
 from captioning.jobs.control import start_job
 from captioning.models import Dataset, Job
-from captioning.views.systems import start_import
+from captioning.views.previews import start_import
 from evalsite.forms import form_page
 from evalsite.links import absolute
 from evalsite.roles import Request, for_admins, for_researchers
+
+RATERS_A_PAGE = 50
+REMARKS = 30  # the latest
 
 
 @for_researchers
@@ -31,17 +42,6 @@ def index(request: Request) -> HttpResponse:
         "datasets": Dataset.objects.all(),
     }
     return render(request, "annotations/studies.html", context)
-
-
-@for_admins
-def new(request: Request, pk: int) -> HttpResponse:
-    dataset = get_object_or_404(Dataset, pk=pk)
-
-    def act(data: dict[str, Any]) -> str:
-        return create_study(systems=list(data.pop("systems")), **data).get_absolute_url()
-
-    title = f"New study of {dataset}"
-    return form_page(request, partial(StudyForm, dataset), act, title=title, action="Create draft")
 
 
 @for_admins
@@ -55,21 +55,37 @@ def import_ratings(request: Request, pk: int) -> HttpResponse:
         return start_import(data["file"], plan)
 
     title = f"Import ratings of {dataset}"
-    return form_page(request, RatingsForm, act, title=title, action="Import")
+    return form_page(request, RatingsForm, act, title=title, action="Preview")
 
 
 @for_admins
 def detail(request: Request, pk: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=pk)
-    counted = Q(assignments__finished=True, assignments__slot__isnull=False)
-    raters = study.raters.annotate(done=Count("assignments", filter=counted)).order_by("pk")
+    (filled, slots), raters = study.progress(), dashboard.standings(study)
     context = {
         "study": study,
+        "filled": filled,
+        "slots": slots,
+        "left": dashboard.time_to_finish(slots - filled, raters),
+        "agreement": [
+            (name, written(alpha), alpha.note) for name, alpha in dashboard.agreement_so_far(study)
+        ],
+        "page": Paginator(raters, RATERS_A_PAGE).get_page(request.GET.get("page")),
+        "site": absolute("/", request)[:-1],
+        "remarks": Assignment.objects.filter(rater__study=study)
+        .exclude(comment="", skipped="")
+        .select_related("rater", "sample__image")
+        .order_by("-pk")[:REMARKS],
+    }
+    if request.headers.get("HX-Request"):
+        return render(request, "annotations/dashboard.html", context)
+    context |= {
         "warnings": design_warnings(study),
         "local_only": urlsplit(absolute("/", request)).hostname
         in ("localhost", "127.0.0.1", "::1"),
         "most_links": MOST_AT_ONCE,
-        "raters": [(r, r.token and absolute(r.invitation_path(), request)) for r in raters],
+        "crowd_link": study.crowd_token and crowd_path(study),
+        "surplus": surplus(study).count(),
     }
     return render(request, "annotations/study.html", context)
 
@@ -79,15 +95,33 @@ def detail(request: Request, pk: int) -> HttpResponse:
 def change(request: Request, pk: int) -> HttpResponse:
     """The buttons of the study's page."""
     study = get_object_or_404(Study, pk=pk)
+
+    def number(key: str) -> int:
+        text = request.POST.get(key, "")
+        return int(text[:9]) if text.isdecimal() else 0
+
     try:
         match request.POST.get("action"):
             case "open":
-                open_study(study)
+                main = request.POST.getlist("main")
+                open_study(study, main if main and main[0] else None)
+            case "pause":
+                pause_study(study)
             case "close":
                 close_study(study)
+            case "extend":
+                extend_study(study, number("images"))
+            case "withdraw":
+                withdraw_image(get_object_or_404(study.samples, pk=number("sample")))
             case "invite":
-                count = request.POST.get("count", "")
-                invite(study, int(count[:9]) if count.isdecimal() else 0)
+                invite(study, number("count"))
+            case "crowd":
+                crowd_path(study)
+            case "exclude":
+                rater = get_object_or_404(study.raters, pk=number("rater"))
+                exclude_rater(rater, request.POST.get("reason", ""))
+            case "reinstate":
+                reinstate_rater(get_object_or_404(study.raters, pk=number("rater")))
             case "rate":
                 join(study, request.user)
                 return redirect("rate", study.pk)
@@ -97,6 +131,18 @@ def change(request: Request, pk: int) -> HttpResponse:
     except InputError as error:
         messages.error(request, str(error))
     return redirect(study)
+
+
+@for_admins
+def payments(request: Request, pk: int) -> HttpResponse:
+    study = get_object_or_404(Study, pk=pk)
+    try:
+        table = write_table(dashboard.payments(study, request.GET.get("rate", "0")))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(study)
+    disposition = content_disposition_header(True, f"{slugify(study.name)}-payments.csv")
+    return HttpResponse(table, "text/csv", headers={"Content-Disposition": disposition})
 
 
 @for_admins

@@ -1,45 +1,47 @@
+import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 
 import pytest
 from django.db import connection
-from django.utils.timezone import now
 
 from annotations.assignment import next_assignment
 from annotations.invitations import invite
-from annotations.models import Assignment, Item, Rating
-from annotations.recording import Answer, record_ratings
-from annotations.studies import close_study
-from annotations.tables import counted_ratings
-from captioning.formats import InputError
-from tests.support import answers, rate_everything
-
-
-def expire():
-    Assignment.objects.update(lease_ends=now() - timedelta(seconds=1))
-
-
-def ratings_an_item(study):
-    return set(Counter(counted_ratings(study).values_list("showing__item", "criterion")).values())
+from annotations.models import Assignment, Showing
+from annotations.recording import record_ratings
+from annotations.slots import surplus
+from tests.support import answers, expire_leases, finish, rate_everything, raters_an_item
 
 
 @pytest.mark.django_db(transaction=True)
-def test_simultaneous_annotators_give_exactly_the_ratings_asked_for(study):
-    def work(rater):
-        rate_everything(rater)
-        connection.close()
+def test_20_at_once_of_whom_some_walk_away_give_exactly_the_ratings_asked_for(opened):
+    study = opened(6, 5)
+    raters = invite(study, 20)
+    left = [next_assignment(rater) for rater in raters[:6]]
 
-    with ThreadPoolExecutor(10) as pool:
-        list(pool.map(work, invite(study, 10)))
-    assert study.progress() == (8, 8)
-    assert ratings_an_item(study) == {2}
-    assert Rating.objects.count() == Item.objects.count() * 4 * 2
+    def together(jobs):
+        def run(job):
+            try:
+                job()
+            finally:
+                connection.close()
+
+        with ThreadPoolExecutor(20) as pool:
+            list(pool.map(run, random.Random(0).sample(jobs, len(jobs))))
+
+    stayers = [lambda rater=rater: rate_everything(rater) for rater in raters[6:]]
+    together(stayers + [lambda a=a: record_ratings(a, 1, answers(a), True) for a in left])
+    assert study.progress() == (24, 30)
+    expire_leases()
+    together(
+        stayers + [lambda a=a: finish(a) for a in left[:3]]
+    )  # three come back, too late or not
+    assert (study.progress(), raters_an_item(study)) == ((30, 30), {5})
 
 
 def test_no_rater_counts_twice_for_an_item(study):
     rate_everything(invite(study, 1)[0])
-    assert (study.progress(), ratings_an_item(study)) == ((4, 8), {1})
+    assert (study.progress(), raters_an_item(study)) == ((4, 8), {1})
 
 
 def test_each_annotator_gets_an_order_of_their_own(study):
@@ -49,59 +51,88 @@ def test_each_annotator_gets_an_order_of_their_own(study):
     assert len(set(orders)) > 4
 
 
-def test_an_expired_lease_goes_to_someone_else_and_late_work_stays_out_of_the_results(study):
+@pytest.mark.parametrize(("overlap", "extra"), [(0, 0), (1, 1), (50, 3), (100, 6)])
+def test_a_share_of_the_images_gets_extra_raters(opened, overlap, extra):
+    study = opened(6, 1, overlap=overlap, extra_raters=2)
+    slots = Counter(study.slots.values_list("sample", flat=True))
+    assert sorted(slots.values()) == [1] * (6 - extra) + [3] * extra
+
+
+def test_late_work_is_surplus_if_its_slot_was_taken(study):
     leaver, first, second = invite(study, 3)
     left = next_assignment(leaver)
     rate_everything(first)
     rate_everything(second)
     assert study.progress() == (7, 8)
-    expire()
+    expire_leases()
     rate_everything(second)
-    for stage in (1, 2, 3):
-        record_ratings(left, stage, answers(left), confirm=True)
-    assert (study.progress(), ratings_an_item(study)) == ((8, 8), {2})
-    assert Rating.objects.filter(showing__assignment=left).count() == left.showings.count() * 4
-    assert next_assignment(leaver) is None
+    assert not finish(left)
+    assert (study.progress(), raters_an_item(study)) == ((8, 8), {2})
+    assert (list(surplus(study)), next_assignment(leaver)) == ([left], None)
 
 
-def test_an_expired_lease_that_nobody_took_is_still_good(study):
-    (rater,) = invite(study, 1)
-    first = next_assignment(rater)
-    expire()
+def test_late_work_fills_its_slot_if_that_is_still_free(study):
+    first = next_assignment(rater := invite(study, 1)[0])
+    expire_leases()
     assert next_assignment(rater) == first
+    expire_leases()
+    assert (finish(first), study.progress()) == (True, (1, 8))
 
 
-@pytest.fixture
-def assignment(study):
-    return next_assignment(invite(study, 1)[0])
+def test_surplus_is_used_when_the_one_who_took_its_slot_leaves_too(opened):
+    study = opened(1, 1)
+    slow, leaver, third = invite(study, 3)
+    late = next_assignment(slow)
+    expire_leases()
+    next_assignment(leaver)
+    assert not finish(late)
+    expire_leases()
+    assert (next_assignment(third), study.progress()) == (None, (1, 1))
 
 
-def test_the_last_answer_sent_is_the_one_rating(assignment):
-    for value in (1, 3):
-        record_ratings(assignment, 1, answers(assignment, lambda *_, v=value: v), confirm=False)
-    assert list(Rating.objects.values_list("value", flat=True)) == [3] * len(answers(assignment))
+def test_a_skipped_image_goes_to_someone_else(opened):
+    skipper, other = invite(study := opened(1, 1), 2)
+    skipped = next_assignment(skipper)
+    record_ratings(skipped, 1, answers(skipped), False, "too dark", skip="cannot-judge")
+    assert next_assignment(skipper) is None
+    rate_everything(other)
+    assert (study.progress(), raters_an_item(study)) == ((1, 1), {1})
 
 
-def test_a_confirmed_stage_is_locked_and_a_double_click_is_harmless(assignment):
-    given, changed = answers(assignment), answers(assignment, lambda *_: 3)
-    for _ in range(2):
-        record_ratings(assignment, 1, given, confirm=True)
-    with pytest.raises(InputError, match="already confirmed"):
-        record_ratings(assignment, 1, changed, confirm=False)
-    assert (assignment.stage, set(Rating.objects.values_list("value", flat=True))) == (2, {2})
+def test_a_cap_ends_a_persons_work(opened):
+    rate_everything(invite(study := opened(cap=3), 1)[0])
+    assert study.progress() == (3, 8)
 
 
-def test_bad_answers_store_nothing(assignment, study):
-    given, fidelity = answers(assignment), study.criteria.get(name="fidelity").pk
-    for stage, sent, cause in [
-        (1, given[:-1], "Answer every question"),
-        (1, [*given, Answer(1, given[0].criterion_id, 4)], "4 is not on the scale"),
-        (1, [*given, Answer(1, fidelity, 2)], "not part of this stage"),
-        (2, [Answer(1, fidelity, 2)], "not been revealed"),
-    ]:
-        with pytest.raises(InputError, match=cause):
-            record_ratings(assignment, stage, sent, confirm=True)
-    close_study(study)
-    with pytest.raises(InputError, match="closed"):
-        record_ratings(assignment, 1, given, confirm=True)
-    assert not Rating.objects.exists()
+def test_in_the_independent_design_no_one_sees_two_kinds_of_evidence_for_an_image(opened):
+    study = opened(design="independent")
+    for rater in invite(study, 6):
+        rate_everything(rater)
+    seen = Showing.objects.values_list(
+        "assignment__rater", "assignment__sample", "ratings__criterion__evidence"
+    )
+    assert set(Counter(row[:2] for row in set(seen)).values()) == {1}
+    assert (study.progress(), raters_an_item(study)) == ((24, 24), {2})
+
+
+@pytest.mark.parametrize(
+    ("chosen", "stages"),
+    [
+        ({}, {"fluency": 1, "intelligibility": 1, "fidelity": 2, "adequacy": 3}),
+        ({"first_evidence": "references"}, {"fluency": 1, "fidelity": 3, "adequacy": 2}),
+        ({"design": "at-once"}, {"fluency": 1, "fidelity": 1, "adequacy": 1}),
+    ],
+)
+def test_the_design_decides_the_stages(opened, chosen, stages):
+    assert stages.items() <= dict(opened(**chosen).criteria.values_list("name", "stage")).items()
+
+
+@pytest.mark.parametrize("raters", [1, 2])
+def test_each_system_is_side_a_half_the_time_against_each_other(opened, systems, raters):
+    systems[1].captions.filter(image__source_id="1").update(text="Unlike the others.")
+    for rater in invite(opened(6, raters, "pairwise"), raters):
+        rate_everything(rater)
+    sides = Counter(
+        Showing.objects.values_list("item__entries__system", "other_item__entries__system")
+    )
+    assert list(sides.values()) == [3 * raters] * 6

@@ -1,3 +1,4 @@
+import pytest
 from django.test import Client
 
 from annotations.invitations import invite
@@ -5,46 +6,31 @@ from annotations.models import Item, Rating
 from tests.support import answers, rate_everything
 
 
-def test_each_stage_gives_away_only_its_own_evidence(study):
-    client = Client()
-    page = client.get(invite(study, 1)[0].invitation_path(), follow=True)
-    seen = []
-    for stage in (1, 2, 3):
-        assignment = page.context["assignment"]
-        image = client.get(f"/assignments/{assignment.pk}/image/")
-        seen.append(("<img" in page.text, image.status_code, "The whole picture is" in page.text))
-        for secret in ("sys-", "COCO_val", "&lt;end", "pilot"):
-            assert secret not in page.text + str(image.headers)
-        assert "no-store" in page["Cache-Control"]
-        form = {f"answer-{a.position}-{a.criterion_id}": a.value for a in answers(assignment)}
-        url = f"/assignments/{assignment.pk}/stages/{stage}/"
-        page = client.post(url, form | {"confirm": ""}, follow=True)
-    assert seen == [(False, 403, False), (True, 200, False), (False, 403, True)]
-    assert page.context["assignment"] != assignment
+def first_page(rater, client=None):
+    return (client or Client()).get(rater.invitation_path(), follow=True)
 
 
 def test_an_annotator_never_sees_anothers_answers(study):
     first, second = invite(study, 2)
     rate_everything(first)
-    assert " checked" not in Client().get(second.invitation_path(), follow=True).text
+    page = first_page(second).text
+    assert page.count('data-value=""') == page.count("data-value=") > 0
 
 
-def test_a_caption_stays_text(study):
+@pytest.mark.parametrize("criteria", ["four", "pairwise", "error-spans"])
+def test_a_caption_stays_text(opened, criteria):
+    study = opened(criteria=criteria)
     Item.objects.update(text="<script>alert(1)</script>")
-    page = Client().get(invite(study, 1)[0].invitation_path(), follow=True).text
+    page = first_page(invite(study, 1)[0]).text
     assert "&lt;script&gt;alert(1)" in page
     assert "<script>alert" not in page
 
 
 def test_an_answer_that_is_no_number_is_refused(study):
-    client = Client()
-    assignment = client.get(invite(study, 1)[0].invitation_path(), follow=True).context[
-        "assignment"
-    ]
-    field = f"answer-1-{answers(assignment)[0].criterion_id}"
-    for value in ("two", "nan"):
-        assert (
-            client.post(f"/assignments/{assignment.pk}/stages/1/", {field: value}).status_code
-            == 409
-        )
+    assignment = first_page(invite(study, 1)[0], client := Client()).context["assignment"]
+    question = {"position": 1, "criterion": answers(assignment)[0].criterion_id, "seconds": 1}
+    bodies = [{"answers": [question | {"value": value}]} for value in ("two", "nan", [2])]
+    for body in (*bodies, [], "{"):
+        reply = client.post(f"/assignments/{assignment.pk}/stages/1/", body, "application/json")
+        assert (reply.status_code, bool(reply.json()["notice"])) == (409, True)
     assert not Rating.objects.exists()

@@ -25,8 +25,19 @@ from tests.support import rate_everything, run
 def rate(study, raters=2):
     for rater in invite(study, raters):
         rate_everything(
-            rater, lambda s, c, k=rater.pk: (len(s.item.text) + c.stage * k // 2) % 3 + 1
+            rater, lambda s, c, k=rater.pk: pick(c.values, len(s.item.text) + c.stage * k // 2)
         )
+
+
+def pick(values, number):
+    return values[number % len(values)]
+
+
+def import_from_page(admin, url, **form):
+    preview = admin.post(url, form).url
+    run(Job.objects.first())
+    admin.post(preview, {"action": "import"})
+    assert run(Job.objects.exclude(kind="preview").first()).error == ""
 
 
 def numbers(content):
@@ -48,14 +59,16 @@ def test_correlate_on_the_export_gives_the_studys_report(study, signed_in, insta
     assert {key: corpus[key] for key in stored} == pytest.approx(stored)
 
 
-def test_an_export_imports_as_a_closed_study_with_the_same_report(study, signed_in):
-    rate(study)
+@pytest.mark.parametrize("criteria", ["four", "pairwise", "error-spans"])
+def test_an_export_imports_as_a_closed_study_with_the_same_report(opened, signed_in, criteria):
+    rate(study := opened(6, criteria=criteria, check_every=2, repeat_every=2))
     admin = signed_in("admin")
     table = SimpleUploadedFile(
         "r.csv", admin.get(f"/studies/{study.pk}/export/ratings.csv").content
     )
-    admin.post(f"/datasets/{study.dataset_id}/import-ratings/", {"name": "copy", "file": table})
-    assert run(Job.objects.get(kind="import-ratings")).error == ""
+    import_from_page(
+        admin, f"/datasets/{study.dataset_id}/import-ratings/", name="copy", file=table
+    )
     copy = Study.objects.get(name="copy", state="closed")
     first, second = (numbers(as_json(current_report(each, Options()))) for each in (study, copy))
     assert first == second
@@ -99,8 +112,7 @@ def test_own_scores_attached_to_systems_are_tested_against_ours(study, signed_in
     table = "image,judge\n" + "".join(f"{n},{-(n % 3)}\n" for n in range(1, 7))
     for system in study.systems.all():
         form = {"file": SimpleUploadedFile("s.csv", table.encode()), "lower_is_better": "judge"}
-        admin.post(f"/systems/{system.pk}/import-scores/", form)
-        assert run(Job.objects.first()).error == ""
+        import_from_page(admin, f"/systems/{system.pk}/import-scores/", **form)
     rows = current_report(study, Options()).sections.correlations
     assert next(row.estimate.value for row in rows if row.metric == "judge") == pytest.approx(1)
 

@@ -1,27 +1,50 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-CSP = "Content Security Policy"
+from annotations.invitations import invite
+from evalsite.links import sign_in_link
+from evalsite.models import User
+
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS / 4)
 
 
 @pytest.fixture
-def new_page():
-    """Each page is another person's browser, on a small laptop. No script may fail in any,
+def new_page(monkeypatch):
+    """Each page is another person's browser, by default on a small laptop. No script may fail,
     and the content security policy may block nothing."""
     errors = []
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop here
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
-        def page(url):
-            made = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
-            made.set_default_timeout(180_000)
-            made.on("pageerror", lambda error: errors.append(error))
-            made.on("console", lambda line: CSP in line.text and errors.append(line.text))
+        def page(url, width=1366, height=768, **device):
+            context = browser.new_context(viewport={"width": width, "height": height}, **device)
+            context.set_default_timeout(PATIENCE_MS)
+            context.on("weberror", lambda error: errors.append(error.error))
+            context.on("console", lambda m: "Content Security" in m.text and errors.append(m.text))
+            made = context.new_page()
             made.goto(url)
             return made
 
         yield page
         browser.close()
     assert errors == []
+
+
+@pytest.fixture
+def annotator(live_server, opened, new_page):
+    """A new annotator's page for a study."""
+
+    def page(study, **device):
+        return new_page(live_server.url + invite(study, 1)[0].invitation_path(), **device)
+
+    return page
+
+
+@pytest.fixture
+def admin(live_server, systems, new_page, settings):
+    settings.PUBLIC_URL = live_server.url
+    return new_page(sign_in_link(User.objects.create(name="admin", role="admin")))

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from scipy import stats
 
 from annotations.demo import REFERENCES
+from tests.browser.acting import click, confirm
 
 IMAGES = 5
 DECODE_IMAGES = """
@@ -24,12 +25,6 @@ SCIPY = {
 }
 
 
-def click(page, name):
-    page.get_by_role("link", name=name, exact=True).or_(
-        page.get_by_role("button", name=name, exact=True)
-    ).click()
-
-
 def set_up_study(admin, tmp_path):
     """Returns two invitation links."""
     lines = [
@@ -40,6 +35,7 @@ def set_up_study(admin, tmp_path):
     click(admin, "Import my own dataset")
     admin.get_by_label("Name").fill("Photos")
     admin.get_by_label("Upload files").set_input_files([tmp_path / "photos.token.txt", *photos])
+    click(admin, "Preview")
     click(admin, "Import")
     click(admin, "See the result")
 
@@ -52,7 +48,7 @@ def set_up_study(admin, tmp_path):
 
     click(admin, "New study")
     admin.get_by_label("Name").fill("Families")
-    admin.get_by_label("Images").fill(str(IMAGES))
+    admin.get_by_label("Images:", exact=True).fill(str(IMAGES))
     click(admin, "Create draft")
     click(admin, "Open study")
     click(admin, "Make invitation links")
@@ -72,14 +68,13 @@ def rate_stage(page, by_keyboard, rng):
             else:
                 question.locator("label").nth(value - 1).click()
             given.append(
-                (item.locator(".caption").inner_text(), question.get_attribute("aria-label"), value)
+                (item.locator(".caption").inner_text(), question.get_attribute("data-name"), value)
             )
     for part in (".question >> nth=-1", "[name=confirm]"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     assert page.evaluate("scrollY") == 0
     assert page.evaluate(DECODE_IMAGES) == (given[0][1] == "fidelity")
-    with page.expect_navigation():
-        page.keyboard.press("Enter") if by_keyboard else click(page, "Confirm and go on")
+    confirm(page, by_keyboard)
     return given
 
 

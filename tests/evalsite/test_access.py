@@ -4,7 +4,7 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 
 from annotations.assignment import next_assignment
-from annotations.invitations import accept, invite
+from annotations.invitations import accept, crowd_path, invite
 from captioning.models import Job, Preview
 from evalsite.links import sign_in_link
 from evalsite.models import User
@@ -19,10 +19,10 @@ ANYONE = SIGNED_IN | {"stranger"}
 ROUTES = {
     **dict.fromkeys(["healthz", "sign-in", "sign-out"], (None, ANYONE)),
     "invitation": ("token", ANYONE),
+    "join": ("crowd", ANYONE),
     "home": (None, SIGNED_IN),
     **dict.fromkeys(["people", "datasets", "import-dataset", "models", "train"], (None, ADMIN)),
-    **dict.fromkeys(["jobs", "demo"], (None, ADMIN)),
-    "audit": (None, ADMIN),
+    **dict.fromkeys(["jobs", "demo", "audit", "study-from-yaml"], (None, ADMIN)),
     "change-colleague": ("user", ADMIN),
     **dict.fromkeys(["dataset", "generate", "import-system"], ("dataset", ADMIN)),
     **dict.fromkeys(["new-study", "import-ratings", "delete-dataset"], ("dataset", ADMIN)),
@@ -32,13 +32,14 @@ ROUTES = {
     "export-system": ("system", ADMIN),
     "preview": ("preview", ADMIN),
     **dict.fromkeys(["job", "cancel-job", "retry-job"], ("job", ADMIN)),
-    **dict.fromkeys(["study", "change-study"], ("study", ADMIN)),
+    **dict.fromkeys(["study", "change-study", "edit-study", "clone-study"], ("study", ADMIN)),
+    **dict.fromkeys(["study-yaml", "payments"], ("study", ADMIN)),
     "studies": (None, READERS),
     "image": ("image", READERS),
     **dict.fromkeys(["report", "scatter", "gallery"], ("study", READERS)),
     "export": ("export", READERS),
     "my-work": (None, OWNER | {"other annotator"}),
-    "rate": ("study", OWNER | {"other annotator"}),
+    **dict.fromkeys(["rate", "welcome"], ("study", OWNER | {"other annotator"})),
     "answer": ("stage", OWNER),
     "assignment-image": ("assignment", OWNER),
 }
@@ -59,6 +60,7 @@ def test_who_may_use_each_route(study, signed_in, who):
     arguments = {
         None: [],
         "token": [mine.token],
+        "crowd": [crowd_path(study).split("/")[2]],
         "user": [User.objects.create(name="colleague", role="researcher").pk],
         "dataset": [study.dataset_id],
         "system": [study.systems.first().pk],
@@ -80,7 +82,7 @@ def test_who_may_use_each_route(study, signed_in, who):
         if response.status_code == 405:
             response = client.post(url)
         to_sign_in = response.get("Location") == reverse("sign-in") and name != "sign-out"
-        if response.status_code < 400 and not to_sign_in:
+        if (response.status_code < 400 or response.status_code == 409) and not to_sign_in:
             allowed.add(name)
     assert allowed == {name for name, (_, roles) in ROUTES.items() if who in roles}
 

@@ -1,52 +1,119 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
 
-from annotations.invitations import invite
+from annotations.criteria import PRESETS, preset
+from annotations.dashboard import payments
+from annotations.description import read_yaml, write_yaml
+from annotations.drafts import clone_study, create_study, design_warnings
+from annotations.exclusion import exclude_rater, reinstate_rater
+from annotations.invitations import crowd_path, invite
 from annotations.models import Study
-from annotations.studies import close_study, create_study, design_warnings, open_study
+from annotations.studies import close_study, extend_study, open_study, pause_study
+from captioning.formats.tables import write_table
 from captioning.models import Dataset
 from evalsite.links import absolute
 from evalsite.management import base
 
+ACTIONS = {
+    "create": "create a study and open it",
+    "load": "make a draft from a YAML file",
+    "dump": "print a study as YAML",
+    "clone": "make a draft that rates late systems beside an old one",
+    "open": "open a draft, or a paused or closed study",
+    "pause": "hand out no new work",
+    "close": "make the results final",
+    "extend": "draw more images",
+    "invite": "print new links, one for each annotator",
+    "crowd": "print the one link for a crowd",
+    "exclude": "take a rater out of the results, and reopen their work",
+    "reinstate": "undo an exclusion",
+    "pay": "print each rater's work, active minutes and pay as CSV",
+}
+
 
 class Command(base.Command):
-    help = "Create a study, print its invitation links, or close it."
+    help = "Make and run a study."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        create = actions.add_parser("create", help="create a study and open it")
-        create.add_argument("--dataset", required=True)
-        create.add_argument("--system", action="append", help="may be repeated; default: all")
-        create.add_argument("--images", type=int, required=True, metavar="N")
-        create.add_argument(
-            "--raters", type=int, default=2, metavar="N", help="an item; default: 2"
-        )
-        create.add_argument("--seed", type=int, default=0)
-        links = actions.add_parser("invite", help="print new links, one for each annotator")
-        links.add_argument("--count", type=int, default=1, metavar="N")
-        for each in (create, links, actions.add_parser("close"), actions.add_parser("open")):
-            each.add_argument("name", metavar="STUDY")
+        on = {name: actions.add_parser(name, help=about) for name, about in ACTIONS.items()}
+        for name in ACTIONS.keys() - {"load"}:
+            on[name].add_argument("name", metavar="STUDY")
+        on["create"].add_argument("--dataset", required=True)
+        on["create"].add_argument("--system", action="append", help="repeatable; default: all")
+        on["create"].add_argument("--raters", type=int, default=2, help="an item; default: 2")
+        on["create"].add_argument("--criteria", choices=PRESETS, default="four")
+        on["create"].add_argument("--seed", type=int, default=0)
+        on["load"].add_argument("file", type=Path, metavar="FILE")
+        on["load"].add_argument("--name", default="", help="instead of the one in the file")
+        on["clone"].add_argument("new", metavar="NEW_NAME")
+        on["clone"].add_argument("--system", action="append", required=True, help="repeatable")
+        on["clone"].add_argument("--anchor", required=True, metavar="SYSTEM")
+        on["invite"].add_argument("--count", type=int, default=1, metavar="N")
+        on["pay"].add_argument("--rate", required=True, help="for an hour")
+        on["exclude"].add_argument("--reason", required=True)
+        for name in ("create", "extend"):
+            on[name].add_argument("--images", type=int, required=True, metavar="N")
+        for name in ("create", "open"):
+            on[name].add_argument("--main", nargs=3, metavar=("CRITERION", "SYSTEM", "SYSTEM"))
+        for name in ("exclude", "reinstate"):
+            on[name].add_argument("rater", metavar="RATER")
 
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
         if action == "create":
-            systems = base.by_name(Dataset.objects.all(), options["dataset"]).systems.all()
-            chosen = [base.by_name(systems, each) for each in options["system"] or []] or list(
-                systems
-            )
-            with transaction.atomic():
-                study = create_study(
-                    name, chosen, options["images"], options["raters"], options["seed"]
-                )
-                open_study(study)
-            self.warn(*design_warnings(study))
-            self.stdout.write(absolute(study.get_absolute_url()))
-            return
+            return self._made(self._create(name, options))
+        if action == "load":
+            return self._made(read_yaml(options["file"], name))
         study = base.by_name(Study.objects.all(), name)
-        if action == "invite":
-            for rater in invite(study, options["count"]):
-                self.stdout.write(f"{rater.name}\t{absolute(rater.invitation_path())}")
-        else:
-            (open_study if action == "open" else close_study)(study)
-            self.stdout.write(f"{study} is {study.state}.")
+        match action:
+            case "clone":
+                every = study.dataset.systems.all()
+                late = [base.by_name(every, each) for each in options["system"]]
+                anchor = base.by_name(every, options["anchor"])
+                self._made(clone_study(study, options["new"], late, anchor))
+            case "dump":
+                self.stdout.write(write_yaml(study))
+            case "invite":
+                for rater in invite(study, options["count"]):
+                    self.stdout.write(f"{rater.name}\t{absolute(rater.invitation_path())}")
+            case "crowd":
+                self.stdout.write(absolute(crowd_path(study)))
+            case "pay":
+                self.stdout.write(write_table(payments(study, options["rate"])).decode("utf-8-sig"))
+            case _:
+                self._change(study, action, options)
+                filled, slots = study.progress()
+                self.stdout.write(f"{study} is {study.state}: {filled:,} of {slots:,} assignments.")
+        return None
+
+    def _change(self, study: Study, action: str, options: dict[str, Any]) -> None:
+        match action:
+            case "open":
+                open_study(study, options["main"])
+            case "pause":
+                pause_study(study)
+            case "close":
+                close_study(study)
+            case "extend":
+                extend_study(study, options["images"])
+            case "exclude":
+                exclude_rater(base.by_name(study.raters.all(), options["rater"]), options["reason"])
+            case "reinstate":
+                reinstate_rater(base.by_name(study.raters.all(), options["rater"]))
+
+    @transaction.atomic
+    def _create(self, name: str, options: dict[str, Any]) -> Study:
+        dataset = base.by_name(Dataset.objects.all(), options["dataset"])
+        every = dataset.systems.all()
+        systems = [base.by_name(every, each) for each in options["system"] or []] or list(every)
+        criteria = preset(options["criteria"], bool(dataset.references))
+        sizes = options["images"], options["raters"], options["seed"]
+        open_study(study := create_study(name, systems, *sizes, criteria), options["main"])
+        return study
+
+    def _made(self, study: Study) -> None:
+        self.warn(*design_warnings(study))
+        self.stdout.write(absolute(study.get_absolute_url()))

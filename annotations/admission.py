@@ -1,0 +1,72 @@
+"""Before the first image: instructions, consent, and a comprehension check with two tries."""
+
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils.timezone import now
+
+from annotations.models import Rater, Study
+from captioning.formats import InputError
+
+TRIES = 2
+FAILED = "Failed the comprehension check twice"
+NEVER_ASKED = ("Is the photograph sharp and well lit?", "Was it written by a person or a machine?")
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    answers: list[str]
+    right: str
+
+
+def parse_quiz(quiz: str) -> list[Question]:
+    questions = []
+    for block in filter(None, re.split(r"\n\s*\n", quiz.strip())):
+        text, *answers = (line.strip() for line in block.splitlines())
+        if len(set(answers)) < 2:
+            raise InputError(f"quiz: {text!r} needs its right answer and a wrong one, a line each.")
+        questions.append(Question(text, list(dict.fromkeys(answers)), answers[0]))
+    return questions
+
+
+def questions(rater: Rater) -> list[Question]:
+    """With the answers in an order of the rater's own."""
+    study, rng = rater.study, random.Random(f"{rater.study.seed} {rater.name}")
+    if not study.comprehension:
+        return []
+    asked = {criterion.name: criterion.question for criterion in study.criteria.all()}
+    options = list(dict.fromkeys([*asked.values(), *NEVER_ASKED]))
+    made = [Question(f"What does “{name}” ask?", options, text) for name, text in asked.items()]
+    return [
+        Question(each.text, rng.sample(each.answers, len(each.answers)), each.right)
+        for each in parse_quiz(study.quiz) or made[-2:]
+    ]
+
+
+def needs_welcome(rater: Rater) -> bool:
+    study: Study = rater.study
+    return bool(study.instructions or study.consent or study.comprehension) and not rater.admitted
+
+
+@transaction.atomic
+def admit(rater: Rater, consents: bool, answers: Sequence[str], attempt: int) -> None:
+    """`attempt` counts from 1, so that a double click does not use up both tries."""
+    row = Rater.objects.select_for_update().get(pk=rater.pk)
+    if row.excluded or row.admitted or attempt != row.failed_tries + 1:
+        return
+    right = [question.right for question in questions(row)]
+    if row.study.consent and not consents:
+        raise InputError("To take part, tick the box to say that you agree.")
+    if len(answers) != len(right) or not all(answers):
+        raise InputError("Answer every question.")
+    if list(answers) == right:
+        row.admitted = now()
+    else:
+        row.failed_tries += 1
+        row.excluded = FAILED * (row.failed_tries >= TRIES)
+    row.save()
+    rater.refresh_from_db()

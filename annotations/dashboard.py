@@ -1,0 +1,125 @@
+"""How a study is going: its raters, agreement so far, and the time to finish."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from django.db.models import Count, Max, Min, Q, Sum
+from django.utils.timezone import now
+
+from annotations.criteria import CHOSEN, Kind
+from annotations.models import Assignment, Criterion, Purpose, Rater, Rating, Slot, Study
+from annotations.stats import Estimate, krippendorff_alpha, resample
+from captioning.formats import InputError
+
+AGREEMENT_IMAGES = 200  # the last ones filled, so that a huge study's page stays quick
+RECENT = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Standing:
+    rater: Rater
+    images: int = 0  # finished, with repeats but not practice
+    skips: int = 0
+    seconds: float = 0  # on task, in all
+    seconds_on_images: float = 0
+    last: datetime | None = None
+    checks: int = 0
+    passed: int = 0
+
+    @property
+    def pace(self) -> float | None:
+        return self.seconds_on_images / self.images if self.images else None
+
+
+def standings(study: Study) -> list[Standing]:
+    done = Q(finished__isnull=False) & ~Q(purpose=Purpose.PRACTICE)
+    rows = Assignment.objects.filter(rater__study=study).values_list("rater")
+    totals = rows.annotate(
+        images=Count("pk", filter=done),
+        skips=Count("pk", filter=~Q(skipped="")),
+        total=Sum("seconds"),
+        on_images=Sum("seconds", filter=done, default=0),
+        last=Max("finished"),
+    )
+    work: dict[int, Any] = {pk: rest for pk, *rest in totals}
+    checks = Rating.objects.filter(
+        criterion__in=list(study.criteria.all()),
+        passed__isnull=False,
+        showing__assignment__finished__isnull=False,
+    )
+    results = Counter(checks.values_list("showing__assignment__rater", "passed"))
+    return [
+        replace(
+            Standing(rater, *work.get(rater.pk, ())),
+            checks=results[rater.pk, True] + results[rater.pk, False],
+            passed=results[rater.pk, True],
+        )
+        for rater in study.raters.select_related("user")
+    ]
+
+
+def payments(study: Study, rate: str) -> Iterator[list[object]]:
+    """Pay is for all time on task: practice, checks, surplus and excluded work too."""
+    if not re.fullmatch(r"\d{1,9}([.,]\d{1,2})?", rate := rate.strip()):
+        raise InputError(f"The hourly rate must be an amount such as 12.50, not {rate!r}.")
+    hourly_rate = Decimal(rate.replace(",", "."))
+    yield [
+        *("participant", "rater", "images", "skipped", "checks", "checks_passed"),
+        *("active_minutes", "pay", "excluded"),
+    ]
+    for each in standings(study):
+        minutes = round(Decimal(each.seconds) / 60, 2)
+        yield [
+            *(each.rater.participant or "", each.rater.name, each.images, each.skips),
+            *(each.checks, each.passed, minutes, round(minutes * hourly_rate / 60, 2)),
+            each.rater.excluded,
+        ]
+
+
+def agreement_so_far(study: Study) -> list[tuple[str, Estimate]]:
+    filled = study.slots.filter(filled=True)
+    latest = dict.fromkeys(filled.order_by("-pk").values_list("sample", flat=True)[:2000])
+    slots = Slot.objects.filter(sample__in=list(latest)[:AGREEMENT_IMAGES], filled=True)
+    ratings = Rating.objects.filter(
+        showing__assignment__in=slots.values("holder"), showing__purpose=Purpose.WORK
+    )
+    fields = "showing__item", "showing__other_item", "showing__assignment__sample", "value"
+    rows = list(ratings.values_list("criterion", *fields))
+    return [
+        (criterion.name, _alpha(criterion, [row[1:] for row in rows if row[0] == criterion.pk]))
+        for criterion in study.criteria.all()
+    ]
+
+
+def _alpha(criterion: Criterion, rows: list[tuple[int, int | None, int, float]]) -> Estimate:
+    units: dict[object, int] = {}
+    images: dict[int, int] = {}
+    table = []
+    for item, other, sample, value in rows:
+        if criterion.kind == Kind.PAIR:  # as a preference for the earlier item, whichever its side
+            value = np.subtract(*CHOSEN[int(value)]) * (1 if item < (other or 0) else -1)
+        unit = units.setdefault(frozenset((item, other)), len(units))
+        table.append((value, unit, images.setdefault(sample, len(images))))
+    values, unit_of, image_of = np.array(table, dtype=float).reshape(-1, 3).T
+    weights = resample(len(images), 200)
+    return krippendorff_alpha(values, unit_of.astype(int), image_of.astype(int), weights).estimate()
+
+
+def time_to_finish(left: int, raters: list[Standing]) -> tuple[float | None, float | None]:
+    """In seconds: the work left at the pace so far, and how long it takes at the recent rate."""
+    images = sum(each.images for each in raters)
+    work = left * sum(each.seconds_on_images for each in raters) / images if images else None
+    active = [each.rater.pk for each in raters if each.last and each.last > now() - RECENT]
+    recent = Assignment.objects.filter(
+        rater__in=active, finished__gt=now() - RECENT, slot__filled=True
+    )
+    found = recent.aggregate(count=Count("pk"), since=Min("started"))
+    if not found["count"]:
+        return work, None
+    return work, left * min(RECENT, now() - found["since"]).total_seconds() / found["count"]

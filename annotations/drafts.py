@@ -1,0 +1,185 @@
+"""Making a study, and changing it while it is a draft."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+
+from annotations.admission import parse_quiz
+from annotations.criteria import Kind, Wording, check_fields, preset, staged_criteria, wording
+from annotations.drawing import eligible_images, practice_images
+from annotations.models import Criterion, Study
+from annotations.models.studies import HUMAN
+from captioning.formats import InputError
+from captioning.formats.errors import by_system, listing
+from captioning.metrics.lengths import far_apart
+from captioning.models import System
+from captioning.models.published import checked_name
+
+# What a study's maker chooses besides systems and criteria, grouped as the builder shows it.
+GROUPS = {
+    "Images and raters": (
+        "hidden_human",
+        "images",
+        "raters_an_item",
+        "overlap",
+        "extra_raters",
+        "seed",
+    ),
+    "Design": ("design", "first_evidence"),
+    "Quality control": (
+        *("instructions", "consent", "comprehension", "quiz"),
+        *("practice", "check_every", "repeat_every"),
+    ),
+    "Crowd": ("cap", "participant_parameter", "completion_code", "completion_url"),
+}
+SETTINGS = [name for names in GROUPS.values() for name in names]
+
+
+def check_study_name(name: str, but: Study | None = None) -> str:
+    name = checked_name(name)
+    if any(other != but for other in Study.objects.filter(name=name)):
+        raise InputError(f"A study is already called {name!r}. Choose another name.")
+    return name
+
+
+def create_study(
+    name: str,
+    systems: Sequence[System],
+    images: int,
+    raters_an_item: int,
+    seed: int = 0,
+    criteria: Sequence[Wording] | None = None,
+    **settings: Any,
+) -> Study:
+    """A draft. Its criteria default to the four, less adequacy if there are no references."""
+    study = Study(name=name, images=images, raters_an_item=raters_an_item, seed=seed, **settings)
+    return save_draft(study, systems, criteria)
+
+
+def save_draft(
+    study: Study, systems: Sequence[System], wordings: Sequence[Wording] | None = None
+) -> Study:
+    criteria = check_draft(study, systems, wordings)
+    with transaction.atomic():
+        row = Study.objects.select_for_update().filter(pk=study.pk).first()
+        if row and row.state != Study.State.DRAFT:
+            raise InputError(f"{row} has been opened, and is frozen. Clone it to change it.")
+        study.name, study.published = check_study_name(study.name, row), True
+        study.save()
+        study.systems.set(systems)
+        study.criteria.all().delete()
+        Criterion.objects.bulk_create(criteria)
+    return study
+
+
+def check_draft(
+    study: Study, systems: Sequence[System], wordings: Sequence[Wording] | None
+) -> list[Criterion]:
+    """Refuse what could not be opened. Nothing is saved."""
+    if len({system.dataset_id for system in systems}) != 1:
+        raise InputError("Choose one or more systems, all of one dataset.")
+    if len(set(systems)) < len(systems):
+        raise InputError("A system is named twice.")
+    study.dataset = systems[0].dataset
+    if not study.cloned_from:
+        study.reference_set = study.dataset.references
+    check_fields(study, [f.name for f in Study._meta.fields if f.name not in SETTINGS])
+    if study.is_imported:
+        raise InputError("design: Choose staged, independent or at-once.")
+    default = preset("four", bool(study.reference_set))
+    criteria = staged_criteria(study, default if wordings is None else wordings)
+    names = [*(system.name for system in systems), *[HUMAN] * study.hidden_human]
+    pairwise = criteria[0].kind == Kind.PAIR
+    if study.hidden_human and names.count(HUMAN) > 1:
+        raise InputError(f"A system is already called {HUMAN!r}, which is the hidden human's name.")
+    if pairwise and len(names) < 2:
+        raise InputError("A pairwise study needs two systems.")
+    if (study.check_every or study.practice) and not any(each.decoy for each in criteria):
+        raise InputError("Hidden checks and practice need a criterion with a hidden check.")
+    if study.practice and not study.reference_set:
+        raise InputError(
+            f"Practice takes its good examples from references; {study.dataset} has none."
+        )
+    if study.repeat_every == 1:
+        raise InputError("repeat_every: Not every image can be a repeat. Give 2 or more, or 0.")
+    parse_quiz(study.quiz)
+    check_main_comparison(study.main_comparison, criteria, names)
+
+    if study.images > (found := len(eligible_images(study, systems, criteria))):
+        references = (
+            "two references, as the hidden human needs," if study.hidden_human else "references"
+        )
+        raise InputError(
+            f"A study of {study.images:,} images cannot be drawn: {found:,} have a file, "
+            f"{references} and a caption from each of {listing(systems)}"
+            f"{', not all alike' * pairwise}."
+        )
+    if study.practice and study.images + study.practice > (found := practice_images(study).count()):
+        raise InputError(
+            f"Practice takes images from outside the study: {study.practice} beside its "
+            f"{study.images:,}, of only {found:,}. Draw fewer images, or practise on fewer."
+        )
+    return criteria
+
+
+def check_main_comparison(main: object, criteria: Sequence[Criterion], names: list[str]) -> None:
+    match main:
+        case None:
+            return
+        case [criterion, first, second] if first != second and first in names and second in names:
+            if criterion in [each.name for each in criteria]:
+                return
+    raise InputError(
+        f"The main comparison takes a criterion ({listing((c.name for c in criteria), 12)}) and "
+        f"two different systems ({listing(names, 12)})."
+    )
+
+
+def clone_study(study: Study, name: str, late: Sequence[System], anchor: System) -> Study:
+    """A draft that rates late systems beside an old one, on the same images and references."""
+    if study.state == Study.State.DRAFT or not study.systems.filter(pk=anchor.pk).exists():
+        raise InputError(f"The anchor must be a system that {study} has been opened with.")
+    if not late or study.systems.filter(pk__in=[system.pk for system in late]).exists():
+        raise InputError(f"Choose one or more late systems, which are not in {study}.")
+    held_out = study.held_out.first()
+    clone = Study(
+        name=name,
+        dataset=study.dataset,
+        cloned_from=study,
+        reference_set=held_out.reference_set if held_out else study.reference_set,
+        **{key: getattr(study, key) for key in SETTINGS if not key.startswith("completion")},
+    )
+    systems, criteria = [anchor, *late], list(study.criteria.all())
+    if not (images := len(eligible_images(clone, systems, criteria))):
+        raise InputError(f"No image of {study} has a caption from each of {listing(systems)}.")
+    clone.images = images
+    return save_draft(clone, systems, [wording(criterion) for criterion in criteria])
+
+
+def cautions(systems: Sequence[System]) -> list[str]:
+    return by_system({system.name: [system.caution] * bool(system.caution) for system in systems})
+
+
+def design_warnings(study: Study, systems: Sequence[System] | None = None) -> list[str]:
+    systems = list(study.systems.all()) if systems is None else systems
+    lengths = {system.name: system.mean_words for system in systems}
+    warnings = cautions(systems)
+    if study.reference_set:
+        usual = study.reference_set.mean_words
+        warnings += [
+            f"{name} averages {words:.1f} words and the references {usual:.1f}. "
+            "The metrics punish that gap whatever the captions say."
+            for name, words in lengths.items()
+            if far_apart(words, usual)
+        ]
+    else:
+        warnings.append(
+            f"{study.dataset} has no references, so adequacy and the reference metrics are off."
+        )
+    if lengths and far_apart(min(lengths.values()), max(lengths.values())):
+        shown = ", ".join(f"{name} {words:.1f}" for name, words in lengths.items())
+        warnings.append(f"Length may tell annotators which system is which (words: {shown}).")
+    if systems and study.raters_of(0) < 2:
+        warnings.append("No image has two raters, so agreement cannot be measured.")
+    return warnings

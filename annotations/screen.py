@@ -1,0 +1,105 @@
+"""One stage as an annotator sees it: its own evidence, and nothing that names a system."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.core.signing import Signer
+from django.db.models import Avg, Count
+from django.urls import reverse
+
+from annotations.assignment import finished_by
+from annotations.blinding import shown_text
+from annotations.decoys import feedback
+from annotations.models import Assignment, Criterion, Evidence, Purpose, Rater, Rating
+
+
+@dataclass(frozen=True)
+class Question:
+    criterion: Criterion
+    rating: Rating | None = None
+    feedback: tuple[list[int], str] | None = None  # in practice: the right answers, and why
+
+    @property
+    def value(self) -> int | None:
+        return int(self.rating.value) if self.rating else None
+
+    @property
+    def spans(self) -> list[list[int]]:
+        marks = (self.rating and self.rating.error_spans) or []
+        return [[a, b, self.criterion.anchors.index(kind)] for a, b, kind, _ in marks]
+
+
+@dataclass(frozen=True)
+class Card:
+    position: int
+    texts: list[str]  # two in a pair
+    questions: list[Question]
+
+
+@dataclass(frozen=True)
+class Screen:
+    title: str
+    stage: int
+    stages: int
+    criteria: Sequence[Criterion]
+    cards: list[Card]
+    image: str = ""  # its URL
+    references: list[str] = field(default_factory=list)
+    action: str = ""  # where answers go; a preview has nowhere
+    comment: str = ""
+    done: int = 0
+    most: int = 1
+    seconds_left: float | None = None
+
+
+def outbox_name(rater: Rater) -> str:
+    """Under which a browser keeps unsent answers. No other rater or installation shares it."""
+    return Signer().signature(f"outbox {rater.pk}")
+
+
+def screen_of(assignment: Assignment, rater: Rater) -> Screen:
+    study, practice = rater.study, assignment.purpose == Purpose.PRACTICE
+    every = [each for each in study.criteria.all() if assignment.part in (0, each.stage)]
+    criteria = [each for each in every if each.stage == assignment.stage]
+    evidence = {criterion.evidence for criterion in criteria}
+    ratings = Rating.objects.filter(showing__assignment=assignment, criterion__in=criteria)
+    given = {(rating.showing_id, rating.criterion_id): rating for rating in ratings}
+    cards = [
+        Card(
+            showing.position,
+            [item.text for item in showing.items],
+            [
+                Question(
+                    c,
+                    given.get((showing.pk, c.pk)),
+                    feedback(c, showing.items) if practice else None,
+                )
+                for c in criteria
+            ],
+        )
+        for showing in assignment.showings.select_related("item", "other_item")
+    ]
+    references = []
+    if Evidence.REFERENCES in evidence:
+        rows = assignment.sample.image.references.filter(reference_set=study.reference_set)
+        references = [shown_text(reference.text) for reference in rows]
+        references = references[practice:] or references  # the first is practice's good example
+
+    so_far = finished_by(rater).aggregate(done=Count("pk"), pace=Avg("seconds"))
+    done = so_far["done"]
+    most = max(done + 1, study.cap or study.images)
+    most = min(most, done + 1 + study.slots.filter(holder=None)[: most - done].count())
+    return Screen(
+        "Practice" if practice else f"Image {done + 1:,} of at most {most:,}",
+        1 if assignment.part else assignment.stage,
+        len({each.stage for each in every}),
+        criteria,
+        cards,
+        reverse("assignment-image", args=[assignment.pk]) if Evidence.IMAGE in evidence else "",
+        references,
+        reverse("answer", args=[assignment.pk, assignment.stage]),
+        assignment.comment,
+        done,
+        most,
+        so_far["pace"] and so_far["pace"] * (most - done),
+    )

@@ -1,0 +1,52 @@
+"""Who holds each slot. Every change is made under the study's lock, so claims take turns."""
+
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.timezone import now
+
+from annotations.models import Assignment, Purpose, Rater, Slot, Study
+
+LEASE = timedelta(minutes=30)
+
+
+def locked(study_id: int) -> Study:
+    return Study.objects.select_for_update().get(pk=study_id)
+
+
+def new_to(rater: Rater) -> QuerySet[Slot]:
+    """The slots of images that the rater has never been shown."""
+    seen = Assignment.objects.filter(rater=rater, sample=OuterRef("sample"))
+    return Slot.objects.filter(~Exists(seen), study=rater.study_id)
+
+
+def hold(assignment: Assignment) -> bool:
+    """Renew its lease, or fill the slot if it is finished. One that has lost its slot takes any
+    that is free or expired. False if there is none."""
+    done = bool(assignment.finished)
+    terms = {"holder": assignment, "filled": done, "lease_ends": None if done else now() + LEASE}
+    if Slot.objects.filter(holder=assignment).update(**terms):
+        return True
+    places = Slot.objects.filter(sample=assignment.sample_id, part=assignment.part)
+    slot = places.filter(holder=None).first() or places.filter(lease_ends__lt=now()).first()
+    return bool(slot and places.filter(pk=slot.pk).update(**terms))
+
+
+def release(slots: QuerySet[Slot]) -> None:
+    slots.update(holder=None, lease_ends=None, filled=False)
+
+
+def surplus(study: Study) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(
+        rater__study=study,
+        rater__excluded="",
+        purpose=Purpose.WORK,
+        finished__isnull=False,
+        slot=None,
+    ).order_by("finished")
+
+
+def seat_surplus(study: Study, sample_id: int | None = None) -> bool:
+    """Finished work is used before anyone is asked to do it again. True if any was."""
+    waiting = surplus(study).filter(sample=sample_id) if sample_id else surplus(study)
+    return sum(hold(assignment) for assignment in waiting) > 0

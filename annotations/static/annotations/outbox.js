@@ -1,0 +1,75 @@
+// What the server does not have yet. It lies in localStorage, a letter for each stage, so that it
+// outlives the tab and the sign-in. The server takes a letter twice without harm.
+
+const QUIET_MS = 500; // answers given in a burst travel together
+const RETRY_MS = 2000;
+const PATIENCE_MS = 15000;
+const KEPT = "Your answers are kept in this browser.";
+
+export function openOutbox(name, { onReply, onState }) {
+  let sending = false;
+  let timer;
+
+  const read = (url) => JSON.parse(localStorage.getItem(name + url));
+  const urls = () => Object.keys(localStorage).filter((key) => key.startsWith(`${name}/`)).map((key) => key.slice(name.length));
+
+  function add(url, { answers = {}, ...rest }) {
+    const letter = read(url);
+    localStorage.setItem(name + url, JSON.stringify({ ...letter, ...rest, answers: { ...letter?.answers, ...answers } }));
+    onState();
+    sendIn(rest.confirm || rest.skip ? 0 : QUIET_MS);
+  }
+
+  function sendIn(delay) {
+    clearTimeout(timer);
+    if (delay) timer = setTimeout(send, delay);
+    else send();
+  }
+
+  // Only what was sent is struck off: the letter may have grown meanwhile.
+  function strikeOff(url, sent) {
+    const unsent = (now, then) => Object.entries(now).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(then[key]));
+    const { answers = {}, ...rest } = read(url) ?? {};
+    const [newAnswers, newRest] = [unsent(answers, sent.answers), unsent(rest, sent)];
+    if (!newAnswers.length && !newRest.length) localStorage.removeItem(name + url);
+    else localStorage.setItem(name + url, JSON.stringify({ ...Object.fromEntries(newRest), answers: Object.fromEntries(newAnswers) }));
+  }
+
+  async function post(url, letter) {
+    const response = await fetch(url, {
+      method: "POST",
+      body: JSON.stringify({ ...letter, answers: Object.values(letter.answers) }),
+      headers: { "X-CSRFToken": /(?:^|; )csrftoken=(\w+)/.exec(document.cookie)?.[1] ?? "" },
+      redirect: "manual",
+      keepalive: document.hidden,
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    if (response.ok || response.status === 409) return response.json();
+    const signedOut = response.type === "opaqueredirect" || [403, 404].includes(response.status);
+    throw new Error(signedOut ? "signed out" : "no answer");
+  }
+
+  // One request at a time, so that the last answer given is the one kept.
+  async function send() {
+    if (sending) return;
+    sending = true;
+    try {
+      for (let url; (url = urls()[0]); ) {
+        const letter = read(url);
+        const reply = await post(url, letter);
+        strikeOff(url, letter);
+        onReply(url, reply);
+      }
+      onState();
+    } catch (error) {
+      onState(error.message === "signed out" ? `Not saved yet: you are signed out. Open your link again. ${KEPT}` : `Not saved yet: the server does not answer. ${KEPT}`);
+      sendIn(RETRY_MS);
+    }
+    sending = false;
+  }
+
+  addEventListener("online", send);
+  addEventListener("storage", () => onState());
+  document.addEventListener("visibilitychange", send);
+  return { add, read, send, isEmpty: () => !urls().length };
+}

@@ -1,0 +1,190 @@
+// The rating page: one keystroke an answer, each timed, and a stage swapped in without a reload.
+
+import { openOutbox } from "./outbox.js";
+import { control } from "./questions.js";
+
+const IDLE_S = 300; // a longer silence is a break, not work
+const REDIRECT_MS = 3000;
+
+const step = document.getElementById("step");
+const status = document.getElementById("saving");
+const notice = document.getElementById("notice");
+
+let form, url, questions, undoable;
+let current; // the number of a question; past the last, it is the confirm button's turn
+let since = performance.now();
+let problem;
+
+const outbox = openOutbox(step.dataset.outbox, {
+  onState(cause) {
+    problem = outbox.isEmpty() ? "" : (cause ?? problem);
+    const text = problem || (outbox.isEmpty() ? "Saved" : "Saving…");
+    if (status.textContent !== text) status.textContent = text;
+    status.ariaLive = problem ? "polite" : "off";
+    status.classList.toggle("unsaved", !!problem);
+  },
+  onReply(about, reply) {
+    if (reply.notice || reply.html) notice.textContent = reply.notice;
+    // A reply about another stage, left by another tab or visit, must not disturb this one.
+    if (reply.html && (about === url || !url)) {
+      step.innerHTML = reply.html;
+      begin();
+    }
+  },
+});
+
+function post(letter) {
+  if (url) outbox.add(url, letter); // a preview has nowhere to send it
+}
+
+function show(question) {
+  const { element, answer } = question;
+  question.control.show(answer);
+  element.classList.toggle("open", answer.value === null);
+  const feedback = element.querySelector(".feedback");
+  if (!feedback) return;
+  const right = JSON.parse(feedback.dataset.right).includes(answer.value);
+  feedback.textContent = answer.value === null ? "" : `${right ? "Yes." : "Look again."} ${feedback.dataset.why}`;
+  feedback.classList.toggle("right", right);
+}
+
+// The time since the last action goes to this question.
+function store(question, change) {
+  const spent = Math.min(IDLE_S, (performance.now() - since) / 1000);
+  since = performance.now();
+  question.answer = { ...question.answer, ...change, seconds: +(question.answer.seconds + spent).toFixed(2) };
+  show(question);
+  post({ answers: { [question.key]: question.answer } });
+}
+
+function give(question, change, movesOn) {
+  const { value, spans } = question.answer;
+  const nudged = question.element.matches(".slider") && !movesOn && undoable.at(-1)?.[0] === question;
+  if (!nudged) undoable.push([question, { value, spans }]);
+  store(question, change);
+  if (movesOn) moveToOpen(questions.indexOf(question) + 1);
+}
+
+function undo() {
+  const [question, before] = undoable.pop() ?? [questions.slice(0, current + 1).findLast((each) => each.answer.value !== null), { value: null, spans: [] }];
+  if (!question) return;
+  store(question, before);
+  moveTo(questions.indexOf(question));
+}
+
+function moveTo(number) {
+  const question = questions[number];
+  (question?.control.target() ?? form.elements.confirm).focus({ preventScroll: true });
+  highlight(number);
+  question?.element.closest(".item").scrollIntoView({ block: "nearest" });
+  (question?.element ?? form.elements.confirm).scrollIntoView({ block: "nearest" });
+}
+
+function moveToOpen(from) {
+  const open = [...questions.slice(from), ...questions].find((question) => question.answer.value === null);
+  moveTo(open ? questions.indexOf(open) : questions.length);
+}
+
+function highlight(number) {
+  current = number;
+  questions.forEach(({ element }, at) => element.classList.toggle("current", at === number));
+  const criterion = `${(questions[number] ?? questions.at(-1))?.answer.criterion}`;
+  for (const prompt of form.querySelectorAll(".question")) prompt.classList.toggle("current", prompt.dataset.criterion === criterion);
+}
+
+function confirm() {
+  if (questions.some((question) => question.answer.value === null)) return moveToOpen(current);
+  const last = undoable.at(-1)?.[0];
+  if (last) store(last, {});
+  leave({ confirm: true });
+}
+
+// The stage is out of reach until the server has answered with the next.
+function leave(letter) {
+  form.inert = !!url;
+  post(letter);
+}
+
+function zoom() {
+  const dialog = form.querySelector("dialog");
+  if (!dialog) return;
+  dialog.querySelector("img").src = form.querySelector(".zoom img").src;
+  dialog.showModal();
+}
+
+function begin() {
+  form = step.querySelector("form");
+  url = form?.dataset.action;
+  since = performance.now();
+  if (!form) return end();
+  const unsent = outbox.read(url);
+  undoable = [];
+  questions = [...form.querySelectorAll(".answer")].map((element) => {
+    const { position, criterion, value, seconds, spans } = element.dataset;
+    const question = { element, key: `${position}-${criterion}` };
+    const saved = { position: +position, criterion: +criterion, value: value ? +value : null, seconds: +seconds, spans: JSON.parse(spans) };
+    question.answer = unsent?.answers[question.key] ?? saved;
+    question.control = control(element, (change, movesOn) => give(question, change, movesOn));
+    show(question);
+    return question;
+  });
+  form.elements.comment.value = unsent?.comment ?? form.elements.comment.value;
+  form.querySelector(".zoom img")?.addEventListener("error", () => (form.querySelector(".broken").hidden = false));
+  form.inert = !!(unsent?.confirm || unsent?.skip);
+  if (url) moveToOpen(0);
+  else highlight(0); // a preview must not take the focus from the builder
+}
+
+function end() {
+  step.firstElementChild.focus();
+  const completion = document.getElementById("completion");
+  if (completion) setInterval(() => outbox.isEmpty() && completion.click(), REDIRECT_MS);
+}
+
+step.addEventListener("click", ({ target }) => {
+  const dialog = target.closest("dialog");
+  if (target.name === "confirm") confirm();
+  else if (target.name === "undo") undo();
+  else if (target.name === "skip") leave({ skip: target.value });
+  else if (target.closest(".zoom")) zoom();
+  else if (dialog && target.matches("img")) target.classList.toggle("larger");
+  else dialog?.close();
+});
+
+step.addEventListener("input", ({ target }) => target.name === "comment" && post({ comment: target.value }));
+step.addEventListener("submit", (event) => event.preventDefault());
+step.addEventListener("focusin", ({ target }) => {
+  const number = form ? questions.findIndex(({ element }) => element.contains(target)) : -1;
+  if (number >= 0) highlight(number);
+});
+
+document.addEventListener("keydown", (event) => {
+  const { target, key, code } = event;
+  if (!form || form.inert || event.ctrlKey || event.metaKey || event.altKey || target.closest("header, textarea")) return;
+  const dialog = form.querySelector("dialog[open]");
+  const zooms = key === "z" || (code === "KeyZ" && !/^[a-z]$/i.test(key));
+  const digit = /^(?:Digit|Numpad)(\d)$/.exec(code)?.[1]; // by position, for any layout
+  const control = questions[current]?.control;
+  const pressesButton = target.matches("summary, button:not([name=confirm], .words *, .done)");
+
+  let act;
+  if (dialog) act = zooms && (() => dialog.close());
+  else if (zooms) act = zoom;
+  else if (digit) act = () => control?.digit(+digit);
+  else if (key === "Backspace") act = undo;
+  else if (key === "Enter" && !pressesButton) act = confirm;
+  else act = control?.key?.(event);
+  if (!act) return;
+  event.preventDefault();
+  if (!event.repeat) act(); // a held key must not rate the next caption too
+});
+
+// Time away from the tab is not time on task.
+let hiddenAt = since;
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) hiddenAt = performance.now();
+  else since += performance.now() - Math.max(since, hiddenAt);
+});
+
+begin();
+if (step.dataset.outbox) outbox.send();

@@ -1,0 +1,117 @@
+"""Making a study: the builder with its live preview, YAML, and cloning."""
+
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from annotations import cost
+from annotations.criteria import PRESETS, Wording, preset, wording
+from annotations.description import read_yaml, write_yaml
+from annotations.drafts import check_draft, clone_study, design_warnings, save_draft
+from annotations.forms import CloneForm, CriteriaForms, StudyForm, YamlForm, typed
+from annotations.models import Assignment, Study
+from captioning.formats import InputError
+from captioning.models import Dataset
+from evalsite.forms import form_page
+from evalsite.roles import Request, for_admins
+
+
+@for_admins
+def new(request: Request, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(Dataset, pk=pk)
+    return _build(request, Study(dataset=dataset), preset("four", bool(dataset.references)))
+
+
+@for_admins
+def edit(request: Request, pk: int) -> HttpResponse:
+    study = get_object_or_404(Study, pk=pk)
+    if study.state != Study.State.DRAFT:
+        return redirect(study)
+    return _build(request, study, [wording(each) for each in study.criteria.order_by("pk")])
+
+
+def _build(request: Request, study: Study, wordings: list[Wording]) -> HttpResponse:
+    """htmx asks for the criteria when a preset is chosen, and for the preview on any change."""
+    data = request.POST or None
+    form, criteria = StudyForm(data, instance=study), CriteriaForms(data, initial=wordings)
+    context: dict[str, Any] = {"study": study, "form": form, "criteria": criteria}
+    if (part := request.POST.get("part")) in ("preset", "more"):
+        chosen = request.POST.get("preset", "")
+        if part == "preset" and chosen in PRESETS:
+            wordings = preset(chosen, bool(study.dataset.references))
+        else:
+            wordings = [*typed(criteria), *[{}] * (part == "more")]
+        context = {"criteria": CriteriaForms(initial=wordings)}
+        return render(request, "annotations/builder/criteria.html", context)
+
+    form.fields["name"].required = part != "preview"
+    try:
+        if form.is_valid() and criteria.is_valid():
+            systems = list(form.cleaned_data["systems"])
+            if part != "preview":
+                return redirect(save_draft(study, systems, typed(criteria)))
+            context |= _preview(request, study, systems, typed(criteria))
+    except InputError as error:
+        form.add_error(None, str(error))
+    if part == "preview":
+        return render(request, "annotations/builder/preview.html", context)
+    context["presets"] = {key: label for key, (label, _) in PRESETS.items()}
+    return render(request, "annotations/builder/page.html", context, status=400 if data else 200)
+
+
+def _preview(
+    request: Request, study: Study, systems: list, wordings: list[Wording]
+) -> dict[str, Any]:
+    criteria = check_draft(study, systems, wordings)
+    examples, stages = cost.examples(study, systems, criteria), range(1, criteria[-1].stage + 1)
+    stage = next((n for n in stages if str(n) == request.POST.get("stage")), 1)
+    page = {
+        "study": study,
+        "screen": cost.preview(study, criteria, examples[0], stage),
+        "skips": Assignment.Skip.choices,
+    }
+    return {
+        "cost": cost.cost(study, criteria, examples),
+        "warnings": design_warnings(study, systems),
+        "stages": stages,
+        "stage": stage,
+        "page": str(render_to_string("annotations/rating/page.html", page)).strip(),
+    }
+
+
+@for_admins
+def from_yaml(request: Request) -> HttpResponse:
+    def act(data: dict[str, Any]) -> str:
+        with TemporaryDirectory() as folder:
+            (path := Path(folder, data["file"].name)).write_bytes(data["file"].read())
+            return read_yaml(path, data["name"]).get_absolute_url()
+
+    return form_page(request, YamlForm, act, title="New study from YAML", action="Create draft")
+
+
+@for_admins
+def to_yaml(request: Request, pk: int) -> HttpResponse:
+    study = get_object_or_404(Study.objects.exclude(design=Study.Design.IMPORTED), pk=pk)
+    disposition = content_disposition_header(True, f"{slugify(study.name) or 'study'}.yaml")
+    return HttpResponse(
+        write_yaml(study), "application/yaml", headers={"Content-Disposition": disposition}
+    )
+
+
+@for_admins
+def clone(request: Request, pk: int) -> HttpResponse:
+    study = get_object_or_404(Study, pk=pk)
+
+    def act(data: dict[str, Any]) -> str:
+        made = clone_study(study, data["name"], list(data["late_systems"]), data["anchor"])
+        return made.get_absolute_url()
+
+    title = f"Clone {study} for a late system"
+    return form_page(request, partial(CloneForm, study), act, title=title, action="Create draft")

@@ -1,0 +1,70 @@
+"""An annotator's way in: by invitation or from a crowd, then through the welcome page."""
+
+from django.contrib import auth
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+
+from annotations.admission import admit, needs_welcome, questions
+from annotations.invitations import accept, join_crowd
+from annotations.models import Rater, Study
+from captioning.formats import InputError
+from evalsite.roles import Request, for_annotators
+
+
+@never_cache
+def invitation(request: HttpRequest, token: str) -> HttpResponse:
+    if not (rater := Rater.objects.filter(token=token).first()):
+        return render(request, "annotations/invitation.html", status=404)
+    return _sign_in(request, rater)
+
+
+@never_cache
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    if not (study := Study.objects.filter(crowd_token=token).first()):
+        return render(request, "annotations/invitation.html", status=404)
+    context: dict[str, object] = {"study": study}
+    try:
+        if participant := request.GET.get(study.participant_parameter):
+            if rater := join_crowd(study, participant):
+                return _sign_in(request, rater)
+            return render(request, "annotations/full.html", context)
+    except InputError as error:
+        context["error"] = error
+    return render(
+        request, "annotations/join.html", context, status=400 if "error" in context else 200
+    )
+
+
+def _sign_in(request: HttpRequest, rater: Rater) -> HttpResponse:
+    someone_else = request.user.is_authenticated and request.user != rater.user
+    if someone_else and request.method != "POST":  # or an admin who tries a link is locked out
+        return render(request, "annotations/invitation.html", {"rater": rater})
+    if request.user != rater.user:
+        auth.login(request, accept(rater))
+    return redirect("rate", rater.study_id)
+
+
+@for_annotators
+@never_cache
+def welcome(request: Request, pk: int) -> HttpResponse:
+    rater = get_object_or_404(Rater, study=pk, user=request.user)
+    asked, error = questions(rater), None
+    if request.method == "POST" and "decline" not in request.POST:
+        answers = [request.POST.get(f"question-{n}", "") for n in range(len(asked))]
+        attempt = 2 if "second-try" in request.POST else 1
+        try:
+            admit(rater, "consent" in request.POST, answers, attempt)
+            return redirect("rate", pk)
+        except InputError as refusal:
+            error = refusal
+    if not needs_welcome(rater) or rater.excluded:
+        return redirect("rate", pk)
+    context = {
+        "study": rater.study,
+        "rater": rater,
+        "questions": asked,
+        "error": error,
+        "declined": "decline" in request.POST,
+    }
+    return render(request, "annotations/welcome.html", context, status=400 if error else 200)

@@ -1,0 +1,38 @@
+from playwright.sync_api import expect
+
+from annotations.invitations import invite
+from annotations.models import Study
+from tests.browser.acting import check_accessible, click
+from tests.support import rate_everything
+
+
+def test_an_admin_builds_opens_and_follows_a_study(admin, dataset, live_server):
+    admin.goto(f"{live_server.url}/datasets/{dataset.pk}/new-study/")
+    preview, cost = admin.frame_locator("iframe"), admin.locator("aside dd").first
+    expect(preview.locator(".question").first).to_contain_text("good English")
+    expect(cost).to_have_text("136")  # 17 items, 4 criteria, 2 raters
+    admin.get_by_label("Start from").select_option("precision-recall")
+    expect(cost).to_have_text("68")
+    admin.locator("#criteria summary").first.click()
+    admin.get_by_label("Question:").first.fill("Is <b>anything</b> false?")
+    expect(preview.locator(".question").first).to_contain_text("Is <b>anything</b> false?")
+    admin.get_by_label("Images:", exact=True).fill("7")
+    expect(admin.locator("aside")).to_contain_text("7 images cannot be drawn")
+    admin.get_by_label("Images:", exact=True).fill("3")
+    admin.get_by_label("Name:").first.fill("mine")
+    expect(preview.locator("h1")).to_contain_text("at most 3")
+    check_accessible(admin)
+    click(admin, "Create draft")
+
+    admin.get_by_label("On").first.select_option("recall")
+    click(admin, "Open study")
+    expect(admin.locator("main")).to_contain_text("sys-alpha against sys-beta on recall")
+    rate_everything(invite(Study.objects.get(), 1)[0])
+    expect(admin.locator("#dashboard")).to_contain_text("3 of 6")  # with no reload
+    admin.reload()
+    check_accessible(admin)
+    admin.get_by_label("Reason").fill("Too quick")
+    click(admin, "Exclude")
+    expect(admin.locator("#dashboard")).to_contain_text("0 of 6")
+    click(admin, "Reinstate")
+    expect(admin.locator("#dashboard")).to_contain_text("3 of 6")

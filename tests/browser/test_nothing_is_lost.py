@@ -1,0 +1,71 @@
+from django.contrib.sessions.models import Session
+from playwright.sync_api import expect
+
+from annotations.invitations import invite
+from annotations.models import Rating
+from annotations.slots import surplus
+from tests.browser.acting import answer_all, chosen, confirm
+from tests.support import expire_leases, rate_everything
+
+
+def values():
+    return list(Rating.objects.order_by("showing__position").values_list("value", flat=True))
+
+
+def saved(page):
+    expect(page.locator("#saving")).to_have_text("Saved")
+
+
+def test_answers_given_offline_outlive_the_tab_and_are_stored_once(opened, annotator):
+    page = annotator(study := opened(1, 1, "error-scale"))
+    browser, url = page.context, page.url
+    browser.set_offline(True)
+    page.keyboard.type("12")
+    expect(page.locator("#saving")).to_contain_text("Not saved yet")
+    page.close()
+    browser.set_offline(False)
+    (page := browser.new_page()).goto(url)
+    assert chosen(page) == "12"
+    saved(page)
+
+    # The server stores the confirmation, but its reply is lost.
+    page.route("**/stages/*/", lambda route: (route.fetch(), route.abort()), times=1)
+    page.keyboard.press("4")
+    confirm(page)
+    assert (study.progress(), values()) == ((1, 1), [1, 2, 4])
+    assert page.evaluate("localStorage.length") == 0
+
+
+def test_answers_wait_for_an_expired_sign_in(opened, annotator, live_server):
+    page = annotator(study := opened(1, 1, "error-scale"))
+    Session.objects.all().delete()
+    page.keyboard.type("341\n")
+    expect(page.locator("#saving")).to_contain_text("you are signed out")
+    page.goto(live_server.url + study.raters.get().invitation_path())
+    expect(page.locator("main")).to_contain_text("You finished 1 image")
+    assert values() == [3, 4, 1]
+
+
+def test_two_tabs_add_up_and_cannot_change_a_confirmed_stage(opened, annotator):
+    first = annotator(opened(1, 1, "error-scale"))
+    first.keyboard.press("1")
+    saved(first)
+    (second := first.context.new_page()).goto(first.url)
+    second.keyboard.type("23")
+    confirm(second)
+    first.keyboard.press("4")
+    expect(first.locator("#notice")).to_contain_text("already confirmed")
+    expect(first.locator("main")).to_contain_text("You finished 1 image")
+    assert values() == [1, 2, 3]
+
+
+def test_work_sent_after_its_slot_was_taken_is_kept_as_surplus(opened, annotator):
+    page = annotator(study := opened(1, 1, "error-scale"))
+    page.context.set_offline(True)
+    answer_all(page, "4")
+    page.keyboard.press("Enter")
+    expire_leases()
+    rate_everything(invite(study, 1)[0])
+    page.context.set_offline(False)
+    expect(page.locator("#notice")).to_contain_text("Your answers were kept")
+    assert (study.progress(), len(surplus(study)), values().count(4)) == ((1, 1), 1, 3)
