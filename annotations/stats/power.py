@@ -1,0 +1,122 @@
+"""What a design can detect, and the design that detects a difference with the fewest ratings."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from math import ceil, sqrt
+
+import numpy as np
+from scipy import special
+
+from annotations.stats.resampling import Floats, Integers
+from annotations.stats.sequential import FIRST_LOOK, Boundary
+from annotations.stats.significance import ALPHA
+
+POWER = 0.8
+MOST_RATERS = 5  # an item; more add next to nothing
+SHARED_ITEMS = 60  # that should have two raters, for agreement
+LEAST_OVERLAP, MOST_OVERLAP = 10, 25  # per cent
+SMALLEST_POOL = 5  # with fewer, hardly any difference survives the test against tastes
+# The variance from tastes, over that from images, at which false winners are twice as common.
+TOLERATED = float(special.ndtri(ALPHA / 2) / special.ndtri(ALPHA)) ** 2 - 1
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Of the gap between two systems' ratings of one image by one rater."""
+
+    spread: float  # its standard deviation
+    agreement: float  # the share of its variance that raters have in common
+    taste: float  # the standard deviation of a rater's lasting leaning toward one system
+    saving: float = 0  # the share of its variance that the metrics explain
+
+
+@dataclass(frozen=True)
+class Design:
+    images: int
+    raters: int = 1  # an item
+    overlap: int = 0  # per cent of the images
+    extra_raters: int = 1
+
+    @property
+    def ratings(self) -> int:
+        """Of one system on one criterion."""
+        return (
+            self.images * self.raters + ceil(self.images * self.overlap / 100) * self.extra_raters
+        )
+
+
+@dataclass(frozen=True)
+class Planner:
+    noise: Noise
+    systems: int
+    available: int  # images that are scored, and could be drawn
+    comparisons: int = 1
+    stops_early: bool = False
+
+    def error(self, design: Design) -> float:
+        """The standard error of a difference, as a report would compute it."""
+        noise, share = self.noise, design.overlap / 100
+        own = (1 - share) / design.raters + share / (design.raters + design.extra_raters)
+        explained = min(noise.saving, noise.agreement) * max(0, 1 - design.images / self.available)
+        variance = noise.agreement - explained + (1 - noise.agreement) * own
+        return noise.spread * sqrt(variance / design.images)
+
+    def pool(self, design: Design) -> int:
+        """The fewest raters, sharing the work evenly, whose tastes at most double false winners."""
+        safe = ceil((self.noise.taste / self.error(design)) ** 2 / TOLERATED)
+        least = design.raters + design.extra_raters * bool(design.overlap)
+        return max(SMALLEST_POOL, least, min(safe, design.ratings))
+
+    def detectable(self, design: Design) -> float:
+        """The smallest true difference that is found four times in five, with a safe pool."""
+        n, error = design.images, self.error(design)
+        boundary = Boundary(n if self.stops_early else None, self.comparisons)
+        varies = sqrt(error**2 + self.noise.taste**2 / self.pool(design))
+        return boundary.critical(n) * error + float(special.stdtrit(n - 1, POWER)) * varies
+
+    def design(self, images: int, raters: int = 1) -> Design:
+        """With overlap enough to estimate agreement."""
+        overlap = np.clip(100 * SHARED_ITEMS / images / self.systems, LEAST_OVERLAP, MOST_OVERLAP)
+        return Design(images, raters, ceil(overlap) if raters == 1 else 0)
+
+    def recommend(self, difference: float) -> Design:
+        """More images before more raters. If nothing detects it, every image is rated once."""
+        sizes = range(min(FIRST_LOOK, self.available), self.available + 1)
+        for raters in range(1, MOST_RATERS + 1) if self.available > 2 else ():
+
+            def is_enough(images: int, raters: int = raters) -> bool:
+                return self.detectable(self.design(images, raters)) <= difference
+
+            if (place := bisect_left(sizes, True, key=is_enough)) < len(sizes):
+                return self.design(sizes[place], raters)
+        return self.design(self.available)
+
+
+def measure_noise(ratings: Floats, image: Integers, rater: Integers, assumed: Noise) -> Noise:
+    """From turns: a row is one rater's ratings of an image, by system, with NaN for none.
+
+    Pairs of systems are pooled. What the turns cannot tell stays as assumed: agreement without
+    overlap, tastes with few raters, and everything without two systems.
+    """
+    first, second = np.triu_indices(ratings.shape[1], 1)
+    turn, pair = np.nonzero(~np.isnan(gaps := ratings[:, first] - ratings[:, second]))
+    gap, freedom = gaps[turn, pair], len(turn) - len(np.unique(pair))
+    if freedom < 2 or (variance := _within(gap, pair)[0] / freedom) < 1e-12:
+        return assumed
+    noise = replace(assumed, spread=sqrt(variance))
+    squares, freedom = _within(gap, image[turn] * len(first) + pair)
+    if freedom >= 10:
+        noise = replace(noise, agreement=float(np.clip(1 - squares / freedom / variance, 0, 1)))
+    if len(np.unique(rater)) >= SMALLEST_POOL and (rater >= 0).all():
+        squares, freedom = _within(gap, rater[turn] * len(first) + pair)
+        if freedom >= 10:
+            # A pilot seldom proves that tastes are absent, so it may only raise the assumption.
+            noise = replace(noise, taste=sqrt(max(variance - squares / freedom, assumed.taste**2)))
+    return noise
+
+
+def _within(values: Floats, group: Integers) -> tuple[float, int]:
+    """The sum of squares about each group's mean, and its degrees of freedom."""
+    groups, group = np.unique(group, return_inverse=True)
+    means = np.bincount(group, values) / np.bincount(group)
+    return float(((values - means[group]) ** 2).sum()), len(values) - len(groups)
