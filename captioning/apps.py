@@ -13,6 +13,7 @@ class CaptioningConfig(AppConfig):
         register("import-system", QUICK, "captioning.importing.systems:import_system")
         register("import-scores", QUICK, "captioning.own_metrics:import_scores")
         register("score", QUICK, "captioning.scoring:score_systems")
+        register("score-learned", MODELS, "captioning.scoring:score_systems")
         register("generate", MODELS, "captioning.generating:generate")
         register("train", MODELS, "captioning.training:train")
         register("try", MODELS, "captioning.trying:try_photograph")

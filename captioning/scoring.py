@@ -5,7 +5,9 @@ from typing import Any
 from captioning.jobs.work import Outcome, Work
 from captioning.metrics import Describer, Method, References
 from captioning.metrics.describing import TRAINING_SPLITS
-from captioning.models import CaptionScores, ReferenceSet, Scoring, System
+from captioning.metrics.learned.learner import Learner
+from captioning.metrics.registry import any_learned
+from captioning.models import CaptionScores, Dataset, ReferenceSet, Scoring, System
 
 
 def score_systems(
@@ -16,12 +18,13 @@ def score_systems(
     method: dict[str, Any],
 ) -> Outcome:
     systems = list(System.objects.filter(pk__in=system_ids))
-    progress = work.phase("Scoring", len(systems), "systems")
     reference_set = ReferenceSet.objects.get(pk=reference_set_id)
-    references = References(reference_set.texts(), Method(**method))
+    learner = learner_for(work, reference_set.dataset) if any_learned(metrics) else None
+    references = References(reference_set.texts(), Method(**method), learner)
     training = reference_set.references.filter(image__split__in=TRAINING_SPLITS)
     describer = Describer(training.values_list("text", flat=True), references.method)
-    for done, system in enumerate(systems, start=1):
+    for done, system in enumerate(systems):
+        progress = work.phase("Scoring", len(systems), "systems", done)  # a network has its own
         if not system.scorings.filter(job=work.job).exists():
             ids = {(image, text): pk for pk, image, text in system.caption_rows()}
             scores = references.score(ids, metrics)
@@ -39,8 +42,12 @@ def score_systems(
             store_scoring(work, scoring, {ids[pair]: v for pair, v in scores.captions.items()})
             summary = ", ".join(f"{metric} {value:.4f}" for metric, value in scores.corpus.items())
             work.log(*(f"{system}: {line}" for line in [summary, *scores.warnings]))
-        progress(done)
+        progress(done + 1)
     return Outcome(reference_set.dataset.get_absolute_url())
+
+
+def learner_for(work: Work, dataset: Dataset) -> Learner:
+    return Learner(dataset.pictures(), work.log, work.phase)
 
 
 def store_scoring(work: Work, scoring: Scoring, by_caption: dict[int, dict[str, float]]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from annotations.report.table import Table
 from captioning.formats import InputError, RatingRecord
 from captioning.metrics import METRIC_NAMES, Method, References
-from captioning.metrics.metric import Pictures
+from captioning.metrics.learned.learner import Learner
 from captioning.metrics.registry import METRICS, metric_keys
 from captioning.metrics.scoring import Pair
 
@@ -62,10 +62,10 @@ def score_captions(
     metrics: Collection[str] = tuple(METRIC_NAMES),
     documents: Collection[str] | None = None,
     method: Method | None = None,
-    pictures: Pictures | None = None,
+    learner: Learner | None = None,
 ) -> TableScores:
     """Score every system with the same CIDEr-D documents: by default, the captioned images."""
-    references, result = References(texts, method, pictures), TableScores()
+    references, result = References(texts, method, learner), TableScores()
     images = (image for pairs in captions.values() for image, _ in pairs)
     chosen = references.documents(images) if documents is None else documents
     needs_references = all(METRICS[key].needs_references for key in metric_keys(metrics))

@@ -1,8 +1,11 @@
 """Image files, decoded one way for the model and the annotator alike."""
 
+import hashlib
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from PIL import Image, ImageOps
@@ -47,6 +50,18 @@ def check_picture(data: bytes, name: str) -> None:
     with _opened(data, name) as picture:
         picture.draft(None, (1, 1))
         ImageOps.exif_transpose(picture)
+
+
+@dataclass(frozen=True)
+class PictureFile:
+    path: Path
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(read_bytes(self.path)).hexdigest()
+
+    def picture(self) -> Image.Image:
+        return read_picture(self.path)
 
 
 def decode_picture(data: bytes, name: str) -> Image.Image:

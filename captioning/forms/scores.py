@@ -1,17 +1,32 @@
 from django import forms
 
+from captioning.metrics.learned.learner import IMAGE_MODEL
+from captioning.metrics.learned.measures import DOWNLOADS
 from captioning.metrics.method import ENGINES, NATIVE, PTB, TOKENIZERS
 from captioning.metrics.registry import METRICS
+
+
+def _download(key: str) -> str:
+    return f" (learned; downloads {DOWNLOADS[key]} MB once)" if key in DOWNLOADS else ""
 
 
 class ScoringForm(forms.Form):
     metrics = forms.MultipleChoiceField(
         label="More metrics",
-        choices=[(key, m.heading) for key, m in METRICS.items() if m.optional and not m.learned],
+        choices=[(key, m.heading + _download(key)) for key, m in METRICS.items() if m.optional],
         widget=forms.CheckboxSelectMultiple,
         required=False,
         help_text="Beside BLEU, METEOR, ROUGE-L and CIDEr-D, for this dataset's systems and in "
         "its studies' reports. TER is slow on paragraphs, and SPICE needs Java.",
+    )
+    image_model = forms.RegexField(
+        r"^\w[\w.-]*/\w[\w.-]*$",
+        strip=True,
+        required=False,
+        initial=IMAGE_MODEL,
+        error_messages={"invalid": f"Give a name on the Hugging Face hub, such as {IMAGE_MODEL}."},
+        help_text="For Image–text: any CLIP-like model on the Hugging Face hub. The job's log "
+        "gives another model's size before downloading it.",
     )
     tokenizer = forms.ChoiceField(
         choices=[(name, name) for name in TOKENIZERS],

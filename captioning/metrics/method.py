@@ -1,11 +1,12 @@
 """The choices that move a score, beyond its references and documents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from captioning.metrics import coco
 from captioning.metrics.arrays import Tokens
 from captioning.metrics.errors import MetricError
+from captioning.metrics.learned.learner import IMAGE_MODEL
 from captioning.metrics.metric import Measure
 from captioning.metrics.registry import METRICS
 from captioning.metrics.scripts import tokenize_unicode
@@ -22,6 +23,7 @@ class Method:
     tokenizer: str = PTB
     engine: str = NATIVE
     first_sentence: bool = False
+    image_model: str = IMAGE_MODEL  # of image_text: a hub name or a folder
 
     def __post_init__(self) -> None:
         for kind, known in ("tokenizer", list(TOKENIZERS)), ("engine", list(ENGINES)):
@@ -30,11 +32,12 @@ class Method:
         if self.engine != NATIVE and self.tokenizer != PTB:
             raise MetricError(f"The {self.engine} engine has only the {PTB} tokenizer.")
 
-    def signature(self, references: str, documents: str) -> str:
+    def signature(self, references: str, documents: str, models: Mapping[str, str]) -> str:
         part = "|sentences:first" * self.first_sentence
+        learned = "".join(f"|{key}:{model}" for key, model in models.items())
         return (
             f"tok:{self.tokenizer}{part}|refs:{references}|docs:{documents}"
-            f"|engine:{self.engine}|v:{VERSION}"
+            f"|engine:{self.engine}{learned}|v:{VERSION}"
         )
 
     def cut(self, text: str) -> str:

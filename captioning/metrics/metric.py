@@ -8,10 +8,10 @@ import numpy as np
 
 from captioning.metrics.arrays import Floats, Tokens
 from captioning.metrics.documents import Documents
+from captioning.metrics.learned.learner import Learner
 from captioning.metrics.overlap import Overlap
 
 Formula = Callable[[Floats], Floats]  # from statistics, along the last axis, to scores
-Pictures = Callable[[str], bytes | None]  # from an image's name to its file, if it has one
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class Batch:
     segments: Sequence[Segment]
     documents: Documents
     english: bool  # whether the tokens are the Penn Treebank's
-    pictures: Pictures | None
+    learner: Learner
+    image_model: str
 
     @cached_property
     def overlap(self) -> Overlap:
@@ -49,6 +50,8 @@ class Measured:
     corpus: float
     statistics: Floats  # a row a caption
     formula: Formula
+    model: str = ""  # the name and revision of a learned metric's network
+    caution: str = ""
 
     @classmethod
     def of(cls, statistics: Floats, formula: Formula) -> "Measured":

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from captioning.metrics.bleu import bleu
 from captioning.metrics.cider import cider_d
 from captioning.metrics.errors import MetricError
+from captioning.metrics.learned.measures import image_text, lm_fluency, text_similarity
 from captioning.metrics.meteor import meteor
 from captioning.metrics.metric import Metric
 from captioning.metrics.rouge import rouge_l, rouge_su4
@@ -23,6 +24,13 @@ METRICS = {
     "ter": Metric("TER", ter, optional=True, lower_is_better=True),
     "rouge_su4": Metric("ROUGE-SU4", rouge_su4, optional=True),
     "spice": Metric("SPICE", spice, optional=True),
+    "image_text": Metric(
+        "Image–text", image_text, optional=True, needs_references=False, learned=True
+    ),
+    "text_similarity": Metric("Text similarity", text_similarity, optional=True, learned=True),
+    "lm_fluency": Metric(
+        "LM fluency", lm_fluency, optional=True, needs_references=False, learned=True, factor=1
+    ),
 }
 METRIC_NAMES = {key: metric.name for key, metric in METRICS.items() if not metric.optional}
 OPTIONAL_NAMES = {key: metric.name for key, metric in METRICS.items() if metric.optional}
@@ -38,6 +46,10 @@ def metric_keys(asked: Collection[str]) -> list[str]:
             f"No metric is called {unknown[0]!r}. Use {', '.join(METRICS)} or {DEFAULT}."
         )
     return [key for key in METRICS if any(key in known[_plain(name)] for name in asked)]
+
+
+def any_learned(keys: Collection[str]) -> bool:
+    return any(METRICS[key].learned for key in keys)
 
 
 def _plain(name: str) -> str:

@@ -12,9 +12,10 @@ from captioning.metrics.cautions import ENOUGH_DOCUMENTS, LEAKED, cautions
 from captioning.metrics.documents import Documents
 from captioning.metrics.errors import MetricError, Unavailable
 from captioning.metrics.intervals import intervals
+from captioning.metrics.learned.learner import Learner
 from captioning.metrics.lengths import usual_sentences
 from captioning.metrics.method import PTB, Method
-from captioning.metrics.metric import Batch, Measured, Pictures, Segment
+from captioning.metrics.metric import Batch, Measured, Segment
 from captioning.metrics.registry import METRIC_NAMES, METRICS, metric_keys
 
 __all__ = ["LEAKED", "Pair", "References", "Scores"]
@@ -44,9 +45,9 @@ class References:
         self,
         texts: Mapping[str, Sequence[str]],
         method: Method | None = None,
-        pictures: Pictures | None = None,
+        learner: Learner | None = None,
     ) -> None:
-        self.method, self._pictures = method or Method(), pictures
+        self.method, self._learner = method or Method(), learner or Learner()
         self._given = {image: references for image, references in texts.items() if references}
         self._texts = self._given
         if self.method.first_sentence and usual_sentences(self._given.values()) > 1:
@@ -82,7 +83,8 @@ class References:
         given = (self._texts.get(image, ()) for image in images)
         segments = list(map(Segment, images, texts, tokens, theirs, given))
         chosen = self.documents(images) if documents is None else self._prepared(documents)
-        batch = Batch(segments, chosen, self.method.tokenizer == PTB, self._pictures)
+        english = self.method.tokenizer == PTB
+        batch = Batch(segments, chosen, english, self._learner, self.method.image_model)
 
         measured: dict[str, Measured] = {}
         missing: dict[str, str] = {}
@@ -103,8 +105,10 @@ class References:
             if s.caption and s.caption in s.references
         }
         warnings = cautions(batch, measured, len(captions) - len(pairs), len(leaked))
+        warnings += [each.caution for each in measured.values() if each.caution]
+        models = {key: each.model for key, each in measured.items() if each.model}
         return Scores(
-            signature=self.method.signature(self._digest, chosen.signature),
+            signature=self.method.signature(self._digest, chosen.signature, models),
             corpus={key: each.corpus for key, each in measured.items()},
             captions={
                 pair: dict(zip(measured, row, strict=True))

@@ -44,6 +44,10 @@ class Dataset(Publishable):
     def metrics(self) -> list[str]:
         return [*METRIC_NAMES, *self.optional_metrics]
 
+    def pictures(self) -> dict[str, "Image"]:
+        """The images that have a file, by name."""
+        return {image.name: image for image in self.images.exclude(file="")}
+
     def splits(self) -> dict[str, int]:
         """The number of images in each split."""
         rows = self.images.exclude(split="").values_list("split").annotate(n=models.Count("pk"))

@@ -90,7 +90,7 @@ class Scoring(Publishable):
         if self.reference_set_id != dataset.references_id:
             return "the references have changed"
         if Method(**self.method) != Method(**dataset.method):
-            return "another tokenizer or engine has been chosen"
+            return "another tokenizer, engine or image model has been chosen"
         return "the metrics have been upgraded" * is_outdated(self.signature)
 
 

@@ -3,7 +3,8 @@ from dataclasses import asdict
 
 from captioning.formats.errors import listing
 from captioning.metrics import Method
-from captioning.metrics.registry import OPTIONAL_NAMES, metric_keys
+from captioning.metrics.learned.learner import IMAGE_MODEL
+from captioning.metrics.registry import OPTIONAL_NAMES, any_learned, metric_keys
 from captioning.models import Dataset, Job, System
 
 
@@ -17,15 +18,16 @@ def plan_scoring(systems: Sequence[System]) -> Job | None:
         "metrics": dataset.metrics,
         "method": dataset.method,
     }
-    return Job(kind="score", title=f"Score {listing(systems)}", parameters=parameters)
+    kind = "score-learned" if any_learned(dataset.metrics) else "score"
+    return Job(kind=kind, title=f"Score {listing(systems)}", parameters=parameters)
 
 
 def choose_scoring(
-    dataset: Dataset, metrics: Sequence[str], tokenizer: str, engine: str
+    dataset: Dataset, metrics: Sequence[str], tokenizer: str, engine: str, image_model: str = ""
 ) -> Job | None:
     """Set how a dataset's systems and studies are scored, and plan for those that it outdates."""
     dataset.optional_metrics = [key for key in metric_keys(metrics) if key in OPTIONAL_NAMES]
-    dataset.method = asdict(Method(tokenizer, engine))
+    dataset.method = asdict(Method(tokenizer, engine, image_model=image_model or IMAGE_MODEL))
     dataset.save(update_fields=["optional_metrics", "method"])
     return plan_scoring([system for system in dataset.systems.all() if not _is_scored(system)])
 

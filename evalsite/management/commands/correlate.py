@@ -6,12 +6,18 @@ from annotations.report.analysis import analyse
 from annotations.report.scores import captions_by_system, score_captions
 from annotations.report.table import Table
 from captioning.formats import InputError, Reading, flags, read_ratings
+from captioning.formats.files import read_bytes
 from captioning.formats.identifiers import ImageIndex
 from captioning.formats.pictures import THUMBNAIL_SIDE, served_jpeg
 from captioning.formats.text import numbered_lines, read_text
 from captioning.own_metrics import check_names
 from evalsite.management.reports import ReportCommand
-from evalsite.management.scoring.flags import add_metric_flags, chosen_metrics, pictures_in
+from evalsite.management.scoring.flags import (
+    add_metric_flags,
+    chosen_metrics,
+    in_terminal,
+    pictures_in,
+)
 
 
 class Command(ReportCommand):
@@ -47,13 +53,12 @@ class Command(ReportCommand):
         )
         chosen.apply(table)  # so that a mistyped name is refused before the scoring
         documents = _documents(options["documents"], table) if options["documents"] else None
-        scores = score_captions(
-            captions_by_system(table), table.references, metrics, documents, method, pictures
-        )
+        captions, learner = captions_by_system(table), in_terminal(pictures)
+        scores = score_captions(captions, table.references, metrics, documents, method, learner)
 
         def picture(name: str) -> bytes | None:
-            data = pictures(name) if pictures else None
-            return served_jpeg(data, name, THUMBNAIL_SIDE) if data else None
+            file = pictures.get(name)
+            return served_jpeg(read_bytes(file.path), name, THUMBNAIL_SIDE) if file else None
 
         self.deliver(analyse(table, scores, chosen), picture, options)
 

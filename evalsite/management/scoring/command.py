@@ -11,7 +11,12 @@ from captioning.formats import ImageRecord, InputError, Reading, flags, read_dat
 from captioning.formats.errors import listing
 from captioning.metrics import Describer, MetricError, References
 from captioning.metrics.describing import TRAINING_SPLITS
-from evalsite.management.scoring.flags import add_metric_flags, chosen_metrics, pictures_in
+from evalsite.management.scoring.flags import (
+    add_metric_flags,
+    chosen_metrics,
+    in_terminal,
+    pictures_in,
+)
 from evalsite.management.scoring.printing import as_json, as_text
 from evalsite.management.scoring.standings import Systems, standings
 
@@ -62,7 +67,7 @@ def run(options: Mapping[str, Any]) -> str:
     systems, warnings = _read_systems(options["captions"], images, Reading.from_choices(options))
     systems = _only(options["system"], systems)
     texts = {image.name: image.references for image in images}
-    references = References(texts, method, pictures_in(options["images"], images))
+    references = References(texts, method, in_terminal(pictures_in(options["images"], images)))
     describer = Describer(_training(options["training"], images), method)
     found = standings(systems, references, metrics, describer)
     found.warnings[:0] = warnings

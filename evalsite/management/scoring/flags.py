@@ -1,17 +1,18 @@
 """How to score, on the command line."""
 
+import sys
 from argparse import ArgumentParser
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from captioning.formats import ImageRecord
 from captioning.formats.datasets import locate_pictures
-from captioning.formats.files import read_bytes
+from captioning.formats.pictures import PictureFile
 from captioning.formats.text import names
 from captioning.metrics import METRIC_NAMES, Method
+from captioning.metrics.learned.learner import IMAGE_MODEL, Learner
 from captioning.metrics.method import ENGINES, NATIVE, PTB, TOKENIZERS
-from captioning.metrics.metric import Pictures
 from captioning.metrics.registry import DEFAULT, OPTIONAL_NAMES, metric_keys
 
 
@@ -30,15 +31,32 @@ def add_metric_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--tokenizer", choices=list(TOKENIZERS), default=PTB, help="ptb is for English"
     )
+    parser.add_argument(
+        "--image-model",
+        default=IMAGE_MODEL,
+        metavar="NAME",
+        help=f"for image_text: a CLIP-like model's hub name or folder; default: {IMAGE_MODEL}",
+    )
 
 
 def chosen_metrics(options: Mapping[str, Any]) -> tuple[tuple[str, ...], Method]:
-    method = Method(options["tokenizer"], options["engine"], options.get("first_sentence", False))
+    first = options.get("first_sentence", False)
+    method = Method(options["tokenizer"], options["engine"], first, options["image_model"])
     return tuple(metric_keys(options["metrics"] or [DEFAULT])), method
 
 
-def pictures_in(folder: Path | None, images: Sequence[ImageRecord]) -> Pictures | None:
-    if not folder:
-        return None
-    files = locate_pictures(images, folder)
-    return lambda name: read_bytes(files[name]) if name in files else None
+def pictures_in(folder: Path | None, images: Sequence[ImageRecord]) -> dict[str, PictureFile]:
+    files = locate_pictures(images, folder) if folder else {}
+    return {name: PictureFile(path) for name, path in files.items()}
+
+
+def in_terminal(pictures: Mapping[str, PictureFile]) -> Learner:
+    def phase(name: str, total: int, unit: str) -> Callable[[int], None]:
+        def progress(done: int) -> None:
+            if sys.stderr.isatty() or done == total:
+                end = "\n" if done == total else "\r"
+                print(f"{name}: {done:,} of {total:,} {unit}", end=end, file=sys.stderr)
+
+        return progress
+
+    return Learner(pictures, phase=phase)

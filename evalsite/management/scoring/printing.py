@@ -46,7 +46,9 @@ def as_text(found: Standings) -> str:
             rows.append([name, *(described(each.description).get(key, ABSENT) for each in systems)])
     first = next(iter(systems))
     bounds = "with 95% intervals" if first.intervals else f"intervals need {FEWEST_IMAGES} images"
-    lines = [*_aligned(rows), "", f"Images: {len(first.scores.captions):,}; scores ×100; {bounds}."]
+    unscaled = [METRICS[key].name for key in first.scores.corpus if METRICS[key].factor == 1]
+    scale = "scores ×100" + "".join(f", but not {name}" for name in unscaled)
+    lines = [*_aligned(rows), "", f"Images: {len(first.scores.captions):,}; {scale}; {bounds}."]
     lines.append(found.signature)
     if found.comparisons:
         rows = [["", "systems", "difference", "p", "better"]]

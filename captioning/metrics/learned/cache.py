@@ -1,0 +1,44 @@
+"""What a network made of each text or picture, so that nothing goes through it twice."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+import numpy as np
+
+from captioning.metrics.arrays import Floats
+from captioning.metrics.files import cache_folder
+
+BATCH = 32
+
+
+def cached(
+    kind: str,
+    keys: Sequence[str],
+    compute: Callable[[Sequence[str]], Floats],
+    phase: Callable[[int], Callable[[int], None]],
+) -> Floats:
+    """A row for each key. Every batch is stored at once, so stopped work is not lost.
+
+    `phase` is told how many rows are new, and gives the function that hears of progress.
+    """
+    names = {key: hashlib.sha256(f"{kind}\n{key}".encode()).digest() for key in keys}
+    with closing(sqlite3.connect(cache_folder() / "embeddings.sqlite3", timeout=60)) as store:
+        store.execute("CREATE TABLE IF NOT EXISTS rows (name BLOB PRIMARY KEY, row BLOB)")
+        rows = {
+            key: row
+            for key, name in names.items()
+            for (row,) in store.execute("SELECT row FROM rows WHERE name = ?", [name])
+        }
+        if new := sorted(names.keys() - rows.keys(), key=lambda key: (len(key), key)):
+            progress = phase(len(new))
+            for start in range(0, len(new), BATCH):  # texts of like length need little padding
+                batch = new[start : start + BATCH]
+                computed = compute(batch).astype("<f4")
+                rows |= {key: row.tobytes() for key, row in zip(batch, computed, strict=True)}
+                with store:
+                    made = [(names[key], rows[key]) for key in batch]
+                    store.executemany("INSERT OR IGNORE INTO rows VALUES (?, ?)", made)
+                progress(start + len(batch))
+    return np.array([np.frombuffer(rows[key], "<f4") for key in keys], float)
