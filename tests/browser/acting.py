@@ -19,6 +19,7 @@ def confirm(page, by_keyboard=True):
 
 
 def answer_all(page, key="2"):
+    page.locator(".answer.current").wait_for()
     for _ in range(page.locator(".answer.open").count()):
         page.keyboard.press(key)
 

@@ -23,7 +23,13 @@ def evidence(page):
 
 def test_no_response_of_a_stage_gives_away_later_evidence_or_a_system(opened, annotator):
     page, responses = annotator(opened(1, 1)), []
-    page.on("response", lambda response: responses.append(response))
+
+    def read(route):
+        response = route.fetch()
+        responses.append((response.url, response.headers, response.body()))
+        route.fulfill(response=response)
+
+    page.route("**", read)
     page.reload()
     image = page.url.split("/rate/")[0] + f"/assignments/{Assignment.objects.get().pk}/image/"
     found = []
@@ -31,7 +37,7 @@ def test_no_response_of_a_stage_gives_away_later_evidence_or_a_system(opened, an
         answer_all(page)
         expect(page.locator("#saving")).to_have_text("Saved")
         check_accessible(page)
-        everything = repr([(r.url, r.headers, r.body()) for r in responses])
+        everything = repr(responses)
         assert not [secret for secret in SECRETS if secret in everything]
         found.append(
             (
