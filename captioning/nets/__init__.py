@@ -1,8 +1,29 @@
 """Encoders, decoders and training. Needs no Django.
 
-Names load on first use (see __init__.pyi), so reading a card or the settings needs no torch.
+Names load on first use, so reading a card or the settings needs no torch. __init__.pyi lists
+them again for type checkers.
 """
 
-import lazy_loader
+import pkgutil
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_MODULES = {
+    "Architecture": "settings",
+    "Captioner": "captioner",
+    "Card": "card",
+    "Decoding": "settings",
+    "Examples": "corpus",
+    "ModelError": "errors",
+    "Run": "pipeline",
+    "Trainer": "training",
+    "Training": "settings",
+    "caption_images": "pipeline",
+    "choose_device": "devices",
+    "load_encoders": "encoders.base",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return pkgutil.resolve_name(f"{__name__}.{_MODULES[name]}:{name}")

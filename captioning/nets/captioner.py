@@ -1,25 +1,28 @@
-"""A model: its card, vocabulary and weights, kept together in a folder."""
+"""A model: its card, vocabulary and weights, kept together in a folder.
 
+safetensors is imported where it is used, so that a model of random weights needs only torch.
+"""
+
+import hashlib
 import json
 import pkgutil
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
-from torch import Tensor
 
-from captioning.nets.card import Card
+from captioning.nets.batching import BatchSize
+from captioning.nets.card import VOCABULARY_FILE, WEIGHTS_FILE, Card
 from captioning.nets.decoder import Decoder
-from captioning.nets.encoder import Encoder
+from captioning.nets.devices import send
+from captioning.nets.encoders.base import Encoder, joint_digest
 from captioning.nets.errors import ModelError
+from captioning.nets.features import Rows
+from captioning.nets.sampling import draws_for
 from captioning.nets.settings import FAMILIES, Decoding
 from captioning.nets.vocabulary import Vocabulary
-
-WEIGHTS_FILE, VOCABULARY_FILE = "weights.safetensors", "vocabulary.json"
-BATCH = 64
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Captioner:
     card: Card
     vocabulary: Vocabulary
     decoder: Decoder
+    batch: BatchSize = field(default_factory=lambda: BatchSize(512))
 
     @classmethod
     def untrained(cls, card: Card, vocabulary: Vocabulary, feature_size: int) -> Self:
@@ -35,10 +39,20 @@ class Captioner:
 
     @classmethod
     def load(cls, folder: Path, device: torch.device | str = "cpu") -> Self:
+        from safetensors import SafetensorError
+        from safetensors.torch import load
+
         card = Card.read(folder)
         try:
-            vocabulary = Vocabulary(json.loads((folder / VOCABULARY_FILE).read_bytes()))
-            weights = load_file(folder / WEIGHTS_FILE)
+            vocabulary = Vocabulary.checked(json.loads((folder / VOCABULARY_FILE).read_bytes()))
+            data = (folder / WEIGHTS_FILE).read_bytes()
+            if card.weights_digest not in ("", hashlib.sha256(data).hexdigest()):
+                raise ValueError("the SHA-256 of its weights is not the one on its card")
+            weights = load(data)
+            if not all(tensor.isfinite().all() for tensor in weights.values()):
+                raise ValueError("a weight is NaN or infinite")
+            if len(weights["words.output.bias"]) != len(vocabulary):
+                raise ValueError("the vocabulary is not that of the weights")
             model = cls.untrained(card, vocabulary, len(weights["image.centre"]))
             model.decoder.load_state_dict(weights)
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
@@ -47,34 +61,60 @@ class Captioner:
         return model
 
     def save(self, folder: Path) -> None:
-        """Weights are stored in float16."""
-        folder.mkdir(parents=True, exist_ok=True)
-        weights = {
-            name: (tensor.half() if tensor.is_floating_point() else tensor).cpu()
-            for name, tensor in self.decoder.state_dict().items()
-        }
-        (folder / WEIGHTS_FILE).write_bytes(save(weights))
-        (folder / VOCABULARY_FILE).write_text(json.dumps(self.vocabulary.words) + "\n")
-        self.card.write(folder)
+        """Weights are stored in float16, but for any too large for it."""
+        from safetensors.torch import save
 
-    def check_encoder(self, encoder: Encoder) -> None:
-        """Another encoder's features have the right shape, and give fluent nonsense."""
-        if encoder.digest != self.card.encoder_digest:
+        folder.mkdir(parents=True, exist_ok=True)
+        weights = {name: tensor.cpu() for name, tensor in self.decoder.state_dict().items()}
+        weights |= {
+            name: half
+            for name, tensor in weights.items()
+            if tensor.is_floating_point() and (half := tensor.half()).isfinite().all()
+        }
+        (folder / WEIGHTS_FILE).write_bytes(data := save(weights))
+        (folder / VOCABULARY_FILE).write_text(json.dumps(self.vocabulary.words) + "\n")
+        replace(self.card, weights_digest=hashlib.sha256(data).hexdigest()).write(folder)
+
+    @property
+    def device(self) -> torch.device:
+        return self.decoder.image.centre.device
+
+    @property
+    def feature_size(self) -> int:
+        return len(self.decoder.image.centre)
+
+    def check_encoders(self, encoders: Sequence[Encoder]) -> None:
+        """Another encoder's features may have the right shape, and give fluent nonsense."""
+        digest, variants = joint_digest(encoders), [encoder.variant for encoder in encoders]
+        if (digest, variants) != (self.card.encoder_digest, self.card.encoder_variants):
             raise ModelError(
                 f"{self.card.name} was trained on the features of {self.card.encoder} "
-                f"(SHA-256 {self.card.encoder_digest[:12]}…), but the encoder's weights here "
-                f"are others ({encoder.digest[:12]}…)."
+                f"(SHA-256 {self.card.encoder_digest[:12]}…), but the encoder here is another "
+                f"({digest[:12]}…, {'+'.join(variants)})."
             )
 
     @torch.no_grad()
-    def caption(self, features: Tensor, decoding: Decoding | None = None) -> list[str]:
-        """One caption for each row of features, by default with the card's decoding."""
+    def caption(
+        self, features: Rows, decoding: Decoding | None = None, images: Sequence[str] = ()
+    ) -> list[str]:
+        """One caption for each row of features, by default with the card's decoding.
+
+        Sampling is seeded by `images`, a name for each row, or else by the rows' numbers.
+        """
         self.decoder.eval()
-        device = self.decoder.image.centre.device
-        return [
-            self.vocabulary.decode(tokens)
-            for batch in features.split(BATCH)
-            for tokens in self.decoder.generate(
-                batch.to(device), decoding or self.card.decoding
-            ).tolist()
-        ]
+        decoding = decoding or self.card.decoding
+        images = images or [str(row) for row in range(len(features))]
+
+        def write(some: slice) -> list[str]:
+            batch, draws = send(features[some], self.device), None
+            if batch.shape[1] != self.feature_size:
+                raise ModelError(
+                    f"{self.card.name} reads {self.feature_size} values an image, "
+                    f"but these features have {batch.shape[1]}."
+                )
+            if decoding.temperature:
+                draws = send(draws_for(images[some], decoding.seed), self.device)
+            tokens = self.decoder.generate(batch, decoding, draws)
+            return [self.vocabulary.decode(row) for row in tokens.tolist()]
+
+        return [text for texts in self.batch.map(write, len(features)) for text in texts]

@@ -6,7 +6,6 @@ from torch import Tensor, nn
 from captioning.nets.hierarchical import Hierarchical
 from captioning.nets.layers import two_layer_net
 from captioning.nets.settings import Architecture
-from captioning.nets.vocabulary import PAD
 
 ALPHA, BETA = 1.0, 1.5
 
@@ -22,21 +21,13 @@ def fuse(topic: Tensor, coherence: Tensor) -> Tensor:
     return (ALPHA * topic + BETA * coherence) / (ALPHA + BETA)
 
 
-def second_last(hidden: Tensor, tokens: Tensor) -> Tensor:
-    """The output that gave each sentence's last word; the last one gave its full stop (§3.4.1)."""
-    positions = ((tokens != PAD).sum(1) - 2).clamp(min=0)
-    return hidden[torch.arange(len(hidden), device=hidden.device), positions]
-
-
 class Coherent(Hierarchical):
     def __init__(self, shape: Architecture, feature_size: int, words: int) -> None:
         super().__init__(shape, feature_size, words)
         self.coherence = two_layer_net(shape)
         self.gate = nn.GRUCell(shape.embedding_size, shape.embedding_size)
 
-    def context(
-        self, topics: Tensor, present: Tensor, index: int, before: tuple[Tensor, Tensor] | None
-    ) -> Tensor:
+    def context(self, topics: Tensor, present: Tensor, index: int, before: Tensor | None) -> Tensor:
         topic = topics[:, index]
-        coherence = self.coherence(second_last(*before)) if before else torch.zeros_like(topic)
+        coherence = torch.zeros_like(topic) if before is None else self.coherence(before)
         return self.gate(fuse(topic, coherence), global_topic(topics, present))

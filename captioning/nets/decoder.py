@@ -18,9 +18,9 @@ class Decoder(nn.Module, ABC):
         self.words = WordRNN(shape, words)
 
     @abstractmethod
-    def loss(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
-        """Summed over each paragraph, then averaged over the batch."""
+    def losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+        """Each paragraph's loss (B,), summed over its tokens. Training takes their mean."""
 
     @abstractmethod
-    def generate(self, features: Tensor, decoding: Decoding) -> Tensor:
-        """Tokens (B, T), with padding anywhere."""
+    def generate(self, features: Tensor, decoding: Decoding, draws: Tensor | None) -> Tensor:
+        """Tokens (B, T), with padding anywhere. They are sampled if there are `draws`."""

@@ -1,12 +1,25 @@
-"""Where the networks run."""
+"""Where the networks run, and in what precision."""
+
+import math
+import os
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from captioning.nets.errors import ModelError
 
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
 
 def choose_device(name: str = "auto") -> torch.device:
-    """CUDA, else Apple's MPS, else the CPU. A device asked for by name must exist."""
+    """CUDA, else Apple's MPS, else the CPU, made ready for work. A named device must exist."""
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(usable_cores())
+    # cuDNN would otherwise round float32 to ten bits, and pick kernels that differ run to run.
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.deterministic = True
     if name == "auto":
         if torch.cuda.is_available():
             return torch.device("cuda")
@@ -18,7 +31,28 @@ def choose_device(name: str = "auto") -> torch.device:
         raise ModelError(f"The device {name!r} cannot be used here: {cause}") from error
 
 
+def usable_cores() -> int:
+    """torch counts the host's cores, of which a container may be allowed far fewer."""
+    cores = torch.get_num_threads()
+    with suppress(OSError, ValueError):  # no such file, or "max"
+        quota, period = map(int, CPU_QUOTA.read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
 def describe_device(device: torch.device) -> str:
     if device.type == "cuda":
         return f"{device} ({torch.cuda.get_device_name(device)})"
     return str(device)
+
+
+def precision(device: torch.device, mixed: bool) -> AbstractContextManager[object]:
+    """Mixed precision is float16 on a GPU and bfloat16 on a CPU."""
+    return torch.autocast(device.type) if mixed else nullcontext()
+
+
+def send(tensor: Tensor, device: torch.device) -> Tensor:
+    """From the CPU to the device. From pinned memory the copy waits for nothing."""
+    if device.type == "cuda" and tensor.is_cpu:
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)

@@ -13,10 +13,10 @@ from captioning.nets.vocabulary import END
 
 
 class Flat(Decoder):
-    def loss(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+    def losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
         tokens = padded([[*chain(*paragraph), END] for paragraph in paragraphs], features.device)
-        hidden = self.words(self.image(features), tokens)
-        return self.words.loss(hidden, tokens) / len(paragraphs)
+        return self.words.losses(self.words(self.image(features), tokens), tokens)
 
-    def generate(self, features: Tensor, decoding: Decoding) -> Tensor:
-        return search(self.words, self.image(features), decoding)
+    def generate(self, features: Tensor, decoding: Decoding, draws: Tensor | None) -> Tensor:
+        start = self.words.start(self.image(features))
+        return search(self.words.step, start, decoding, draws=draws)[0]

@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from captioning.nets.decoder import Decoder, Encoded
-from captioning.nets.layers import padded, recurrent, two_layer_net
+from captioning.nets.devices import send
+from captioning.nets.layers import padded, recurrent, second_last, two_layer_net
 from captioning.nets.search import search
-from captioning.nets.settings import MAX_SENTENCES, Architecture, Decoding
+from captioning.nets.settings import MAX_SENTENCE_WORDS, MAX_SENTENCES, Architecture, Decoding
 from captioning.nets.vocabulary import PAD
 
 SENTENCE_WEIGHT, WORD_WEIGHT = 5.0, 1.0  # the λs of equation 3.2
@@ -29,44 +30,52 @@ class Hierarchical(Decoder):
         hidden = self.sentences(image)[0]
         return self.topic(hidden), self.stop(hidden)
 
-    def context(
-        self, topics: Tensor, present: Tensor, index: int, before: tuple[Tensor, Tensor] | None
-    ) -> Tensor:
+    def context(self, topics: Tensor, present: Tensor, index: int, before: Tensor | None) -> Tensor:
         """The WordRNN's first input (B, E) for one sentence.
 
-        `present` (B, 6) marks the paragraph's own sentences. `before` is the previous
-        sentence's hidden outputs (B, T, H) and tokens (B, T).
+        `present` (B, 6) marks the paragraph's own sentences. `before` (B, H) is the second-last
+        hidden output of the sentence before, if there is one.
         """
         return topics[:, index]
 
-    def loss(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+    def losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+        """Equation 3.2."""
         topics, stops = self.plan(features)
-        counts = torch.tensor([len(paragraph) for paragraph in paragraphs], device=features.device)
+        counts = send(torch.tensor([[len(paragraph)] for paragraph in paragraphs]), features.device)
         numbers = torch.arange(1, MAX_SENTENCES + 1, device=features.device)
-        present, is_last = numbers <= counts[:, None], numbers == counts[:, None]
-        loss = SENTENCE_WEIGHT * functional.cross_entropy(
-            stops[present], is_last[present].long(), reduction="sum"
-        )
+        present, is_last = numbers <= counts, numbers == counts
+        stopping = functional.cross_entropy(stops.float().mT, is_last.long(), reduction="none")
+        losses = SENTENCE_WEIGHT * (stopping * present).sum(1)
         before = None
         for index in range(max(map(len, paragraphs))):
             sentences = [p[index] if index < len(p) else [PAD] for p in paragraphs]
             tokens = padded(sentences, features.device)
             hidden = self.words(self.context(topics, present, index, before), tokens)
-            loss = loss + WORD_WEIGHT * self.words.loss(hidden, tokens)
-            before = hidden, tokens
-        return loss / len(paragraphs)
+            losses = losses + WORD_WEIGHT * self.words.losses(hidden, tokens)
+            before = second_last(hidden, tokens)
+        return losses
 
-    def generate(self, features: Tensor, decoding: Decoding) -> Tensor:
+    def generate(self, features: Tensor, decoding: Decoding, draws: Tensor | None) -> Tensor:
         topics, stops = self.plan(features)
         stopping = (stops.softmax(-1)[..., 1] > 0.5).long()
         # The sentence that stops is still written. The plan ignores `decoding.sentences`,
         # so a shortened paragraph is the start of the whole one.
         present = stopping.cumsum(1) - stopping == 0
-        paragraph = torch.empty(len(features), 0, dtype=torch.long, device=features.device)
-        before = None
-        for index in range(min(decoding.sentences, int(present.sum(1).max()))):
-            context = self.context(topics, present, index, before)
-            tokens = search(self.words, context, replace(decoding, sentences=1), paragraph)
-            before = self.words(context, tokens), tokens
-            paragraph = torch.cat([paragraph, tokens.where(present[:, index, None], PAD)], dim=1)
-        return paragraph
+        paragraphs = torch.full(
+            (len(features), MAX_SENTENCES, MAX_SENTENCE_WORDS + 1), PAD, device=features.device
+        )
+        endings = topics.new_zeros(len(features), self.words.rnn.hidden_size)
+        for index in range(decoding.sentences):
+            rows = present[:, index].nonzero()[:, 0]
+            if not len(rows):
+                break
+            before = endings[rows] if index else None
+            tokens, endings[rows] = search(
+                self.words.step,
+                self.words.start(self.context(topics[rows], present[rows], index, before)),
+                replace(decoding, sentences=1),
+                paragraphs[rows, :index].flatten(1),
+                None if draws is None else draws[rows, index * paragraphs.shape[2] :],
+            )
+            paragraphs[rows, index, : tokens.shape[1]] = tokens
+        return paragraphs.flatten(1)

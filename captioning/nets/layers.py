@@ -1,16 +1,16 @@
 """The parts that the three families share. B is the batch, T time, E and H as in the thesis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from captioning.nets.devices import send
+from captioning.nets.search import State
 from captioning.nets.settings import Architecture
-from captioning.nets.vocabulary import PAD
-
-State = Tensor | tuple[Tensor, Tensor]  # a GRU's or an LSTM's; each is (layers, B, H)
+from captioning.nets.vocabulary import END, PAD
 
 
 def recurrent(shape: Architecture, layers: int) -> nn.RNNBase:
@@ -38,7 +38,18 @@ def two_layer_net(shape: Architecture) -> nn.Sequential:
 
 def padded(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
     tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
-    return pad_sequence(tensors, batch_first=True, padding_value=PAD).to(device)
+    return send(pad_sequence(tensors, batch_first=True, padding_value=PAD), device)
+
+
+def root(features: Tensor) -> Tensor:
+    """Tames the few large values. A ResNet's are never negative, but a detector's are."""
+    return features.abs().sqrt().copysign(features)
+
+
+def second_last(hidden: Tensor, tokens: Tensor) -> Tensor:
+    """The output that gave each sentence's last word; the last one gave its full stop (§3.4.1)."""
+    positions = ((tokens != PAD).sum(1) - 2).clamp(min=0)
+    return hidden[torch.arange(len(hidden), device=hidden.device), positions]
 
 
 class ImageProjection(nn.Module):
@@ -53,11 +64,14 @@ class ImageProjection(nn.Module):
         self.linear = nn.Linear(feature_size, shape.embedding_size)
         self.norm = nn.BatchNorm1d(shape.embedding_size)
 
-    def centre_on(self, features: Tensor) -> None:
-        self.centre.copy_(features.sqrt().mean(0))
+    def centre_on(self, batches: Iterable[Tensor]) -> None:
+        total, count = torch.zeros_like(self.centre), 0
+        for features in batches:
+            total, count = total + root(features).sum(0), count + len(features)
+        self.centre.copy_(total / count)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.norm(self.linear(self.dropout(features.sqrt() - self.centre)))
+        return self.norm(self.linear(self.dropout(root(features) - self.centre)))
 
 
 class WordRNN(nn.Module):
@@ -77,18 +91,36 @@ class WordRNN(nn.Module):
         context = context[:, None]
         return self.rnn(torch.cat([context, self._inputs(context, tokens[:, :-1])], dim=1))[0]
 
-    def loss(self, hidden: Tensor, tokens: Tensor) -> Tensor:
-        """Equation 2.31, summed over every token that is not padding."""
+    def losses(self, hidden: Tensor, tokens: Tensor) -> Tensor:
+        """Equation 2.31 for each row (B,): a sum over the tokens that are not padding."""
         real = tokens != PAD
-        logits = self.output(self.dropout(hidden[real]))
-        return functional.cross_entropy(logits, tokens[real], reduction="sum")
+        logits = self.output(self.dropout(hidden[real])).float()
+        each = functional.cross_entropy(logits, tokens[real], reduction="none")
+        return each.new_zeros(tokens.shape).masked_scatter(real, each).sum(1)
 
-    def step(self, context: Tensor, tokens: Tensor, state: State | None) -> tuple[Tensor, State]:
-        """The log probabilities (B, V) of what follows the tokens (B, T) written so far."""
-        context = context[:, None]
-        inputs = context if state is None else self._inputs(context, tokens[:, -1:])
-        hidden, after = self.rnn(inputs, state)
-        return self.output(hidden[:, 0]).log_softmax(-1), after
+    def start(self, context: Tensor) -> State:
+        """The context (B, E); each layer's cell state, if it has one, and output (B, H); and the
+        output that gave the latest word, which at a sentence's end is its `second_last`."""
+        zeros = context.new_zeros(len(context), self.rnn.hidden_size)
+        return context, *[zeros] * (5 if isinstance(self.rnn, nn.LSTM) else 3)
+
+    def step(self, state: State, tokens: Tensor) -> tuple[Tensor, State]:
+        """A step of `search`. It calls the cells, since on a CPU nn.LSTM copies its weights."""
+        context, *cells, ending = state
+        signal = context
+        if tokens.shape[1]:
+            signal = self._inputs(context, tokens[:, -1])
+            ending = torch.where(tokens[:, -1:] > END, cells[-1], ending)
+        old, new = iter(cells), []
+        for weights in self.rnn.all_weights:
+            if isinstance(self.rnn, nn.LSTM):
+                memory, output = next(old), next(old)
+                signal, memory = torch.lstm_cell(signal, (output, memory), *weights)
+                new.append(memory)
+            else:
+                signal = torch.gru_cell(signal, next(old), *weights)
+            new.append(signal)
+        return self.output(signal).log_softmax(-1), (context, *new, ending)
 
     def _inputs(self, context: Tensor, tokens: Tensor) -> Tensor:
         embedded = self.dropout(self.embedding(tokens))

@@ -5,30 +5,24 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-from captioning.metrics.tokenizer import split_sentences, tokenize
-
 PAD, UNKNOWN, FULL_STOP, END = range(4)
 SPECIAL = ("<pad>", "<unk>", ".", "<end>")
 
 Paragraph = list[list[str]]  # sentences of words, without their full stops
 
 
-def parse(text: str) -> Paragraph:
-    sentences = (
-        [word for word in tokenize(sentence) if word not in SPECIAL and not _is_bracket(word)]
-        for sentence in split_sentences(text)
-    )
-    return [words for words in sentences if words]
-
-
-def _is_bracket(word: str) -> bool:
-    return word.startswith("-") and word.endswith("b-")
-
-
 class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
         self.ids = {word: number for number, word in enumerate(words)}
+
+    @classmethod
+    def checked(cls, words: object) -> Self:
+        if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+            raise ValueError("the vocabulary is not a list of words")
+        if tuple(words[: len(SPECIAL)]) != SPECIAL or len(words) == len(SPECIAL):
+            raise ValueError(f"the vocabulary must be {', '.join(SPECIAL)} and then words")
+        return cls(words)
 
     @classmethod
     def count(cls, paragraphs: Iterable[Paragraph], min_count: int) -> Self:

@@ -1,10 +1,11 @@
-"""Paragraphs made from an image's single-sentence references."""
+"""Paragraphs from text, and from an image's single-sentence references."""
 
 import random
 from collections.abc import Sequence
 
+from captioning.metrics.tokenizer import split_sentences, tokenize
 from captioning.nets.settings import MAX_SENTENCES
-from captioning.nets.vocabulary import Paragraph
+from captioning.nets.vocabulary import SPECIAL, Paragraph
 
 MIN_NEW_WORDS = 3
 
@@ -17,6 +18,18 @@ FUNCTION_WORDS = frozenset(
     )
     for word in line.split()
 )
+
+
+def parse(text: str) -> Paragraph:
+    sentences = (
+        [word for word in tokenize(sentence) if word not in SPECIAL and not _is_bracket(word)]
+        for sentence in split_sentences(text)
+    )
+    return [words for words in sentences if words]
+
+
+def _is_bracket(word: str) -> bool:
+    return word.startswith("-") and word.endswith("b-")
 
 
 def join(references: Sequence[Paragraph], rng: random.Random) -> Paragraph:

@@ -1,0 +1,43 @@
+"""Cutting work into batches."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+import torch
+
+from captioning.nets.errors import ModelError
+
+T = TypeVar("T")
+
+
+def batches(things: Iterable[T], size: int) -> Iterator[list[T]]:
+    things = iter(things)
+    while batch := list(islice(things, size)):
+        yield batch
+
+
+class BatchSize:
+    """It halves, for good, whenever the device runs out of memory."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def map(self, function: Callable[[slice], T], count: int) -> list[T]:
+        """The function's result for each slice of `count` things."""
+        results, start = [], 0
+        while start < count:
+            stop = min(start + self.size, count)
+            try:
+                results.append(function(slice(start, stop)))
+                start = stop
+            except torch.OutOfMemoryError as error:
+                self.halve(stop - start, error)
+        return results
+
+    def halve(self, tried: int, error: Exception, least: int = 1) -> None:
+        if tried // 2 < least:
+            raise ModelError(
+                f"The device ran out of memory even with a batch of {tried}: {error}"
+            ) from None
+        self.size = tried // 2

@@ -1,0 +1,60 @@
+"""References as a decoder learns them: paragraphs of token numbers, in batches."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from captioning.nets.decoder import Encoded
+from captioning.nets.features import Rows
+from captioning.nets.paragraphs import join, parse
+from captioning.nets.settings import MAX_SENTENCES, Training
+from captioning.nets.vocabulary import Vocabulary
+
+POOL = 20  # batches that are sorted by length together
+
+Pair = tuple[int, Encoded]  # an image's number, and a paragraph about it
+
+
+@dataclass(frozen=True)
+class Examples:
+    features: Rows
+    references: Sequence[Sequence[str]]  # for each image
+
+
+class Corpus:
+    def __init__(self, examples: Examples, settings: Training) -> None:
+        self.features, self._settings = examples.features, settings
+        self.references = [
+            [paragraph for text in texts if (paragraph := parse(text))]
+            for texts in examples.references
+        ]
+        self.images = sum(map(bool, self.references))
+        size = self.images if settings.join_references else sum(map(len, self.references))
+        self.steps = max(1, size // settings.batch_size)
+
+    def pairs(self, vocabulary: Vocabulary, rng: random.Random) -> list[Pair]:
+        """References are joined afresh each time."""
+        return [
+            (image, vocabulary.encode(paragraph[:MAX_SENTENCES]))
+            for image, references in enumerate(self.references)
+            if references
+            for paragraph in (
+                [join(references, rng)] if self._settings.join_references else references
+            )
+        ]
+
+    def batches(self, vocabulary: Vocabulary, rng: random.Random) -> list[list[Pair]]:
+        """Batches of like length, which waste little time on padding."""
+        pairs = self.pairs(vocabulary, rng)
+        rng.shuffle(pairs)
+        pool = POOL * self._settings.batch_size
+        order = sorted(range(len(pairs)), key=lambda n: (n // pool, tokens_in([pairs[n]])))
+        batches = [[pairs[n] for n in rows] for rows in np.array_split(order, self.steps)]
+        rng.shuffle(batches)
+        return batches
+
+
+def tokens_in(pairs: Sequence[Pair]) -> int:
+    return sum(len(sentence) for _, paragraph in pairs for sentence in paragraph)

@@ -1,0 +1,90 @@
+"""What every encoder offers."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+from PIL.Image import Image
+from torch import Tensor
+
+from captioning.nets.batching import BatchSize
+from captioning.nets.devices import send
+from captioning.nets.encoders import KINDS, Part, parse_encoder
+
+IMAGENET = [[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]  # each channel's mean and deviation
+
+
+class Source(Protocol):
+    """An image, which is decoded only if an encoder asks for its picture."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def source_id(self) -> str: ...
+    @property
+    def digest(self) -> str: ...  # of its file; blank if it has none
+    def picture(self) -> Image: ...
+
+
+class Encoder(ABC):
+    most_in_memory = 512  # prepared images
+
+    def __init__(
+        self, digest: str, variant: str, device: torch.device, mixed: bool, batch: int
+    ) -> None:
+        self.digest = digest  # of what decides the meaning of its features
+        self.variant, self.device, self.mixed = variant, device, mixed
+        self.batch = BatchSize(batch)
+        self._imagenet = torch.tensor(IMAGENET, device=device)[..., None, None]
+
+    @property
+    def label(self) -> str:
+        """Encoders with the same label give the same features."""
+        return f"{self.digest[:16]}-{self.variant}" + "-mixed" * self.mixed
+
+    def key(self, source: Source) -> str:
+        """What an image's features are cached by."""
+        return source.digest
+
+    @abstractmethod
+    def prepare(self, source: Source, picture: Callable[[], Image]) -> Tensor:
+        """The part of the work that needs no device. It runs on other threads."""
+
+    @abstractmethod
+    def encode(self, prepared: Sequence[Tensor]) -> Tensor:
+        """Features (images, values), left on the device."""
+
+    def normalised(self, prepared: Sequence[Tensor]) -> Tensor:
+        """Bytes (H, W, 3), a quarter of the size of floats, to (B, 3, H, W) with channels last."""
+        batch = send(torch.stack(list(prepared)), self.device).permute(0, 3, 1, 2)
+        return batch.float().div_(255).sub_(self._imagenet[0]).div_(self._imagenet[1])
+
+
+def pixels(picture: Image) -> Tensor:
+    return torch.from_numpy(np.array(picture))
+
+
+def pooled(vectors: Tensor, variant: str) -> Tensor:
+    """One vector for each (…, vectors, values)."""
+    return vectors.amax(-2) if variant.endswith("max") else vectors.mean(-2)
+
+
+def load_encoder(
+    part: Part, device: torch.device, mixed: bool = False, folder: Path | None = None
+) -> Encoder:
+    return pkgutil.resolve_name(KINDS[part.kind][0]).load(part, device, mixed, folder)
+
+
+def load_encoders(
+    name: str, device: torch.device, mixed: bool = False, folder: Path | None = None
+) -> list[Encoder]:
+    """Those whose features are concatenated. With `folder`, weights come from there."""
+    return [load_encoder(part, device, mixed, folder) for part in parse_encoder(name)]
+
+
+def joint_digest(encoders: Sequence[Encoder]) -> str:
+    return "+".join(encoder.digest for encoder in encoders)

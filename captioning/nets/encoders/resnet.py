@@ -1,0 +1,85 @@
+"""A ResNet's last pooled layer, from the centre crop or from ten (thesis §2.2)."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+import torch
+from PIL.Image import Image, Resampling
+from torch import Tensor, nn
+from torchvision import models
+from torchvision.transforms.functional import center_crop, ten_crop
+
+from captioning.nets.devices import precision
+from captioning.nets.encoders import DEPTH, Part
+from captioning.nets.encoders.base import Encoder, Source, pixels, pooled
+from captioning.nets.errors import ModelError
+
+SIDE, CROP = 256, 224
+
+# Each depth by the last convolution of its third stage, which no shallower net has.
+LANDMARKS = {
+    "resnet152": "layer3.35.conv3.weight",
+    "resnet101": "layer3.22.conv3.weight",
+    "resnet50": "layer3.5.conv3.weight",
+    "resnet34": "layer3.5.conv2.weight",
+    "resnet18": "layer3.1.conv2.weight",
+}
+
+
+class ResNet(Encoder):
+    def __init__(
+        self, net: nn.Module, digest: str, variant: str, device: torch.device, mixed: bool = False
+    ) -> None:
+        """Takes over `net`, one of torchvision's."""
+        crops = 8 if device.type == "cpu" else 256  # small batches stay in a CPU's cache
+        super().__init__(
+            digest, variant, device, mixed, crops if variant == "centre" else max(1, crops // 10)
+        )
+        net.fc = nn.Identity()
+        fold_batch_norm(net.eval().requires_grad_(False))
+        self.net = net.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @classmethod
+    def load(cls, part: Part, device: torch.device, mixed: bool, folder: Path | None) -> Self:
+        # Imported here, so that an encoder of random weights needs only torchvision.
+        from safetensors import SafetensorError
+        from safetensors.torch import load_file
+
+        from captioning.nets.encoders.weights import WEIGHTS, file_digest, find_file
+
+        path = find_file(part.source, WEIGHTS, folder)
+        named = None if Path(part.source).is_dir() else re.search(DEPTH, part.source)
+        try:
+            weights = {k: v for k, v in load_file(path).items() if not k.startswith("fc.")}
+            depth = named[0] if named else next(d for d, k in LANDMARKS.items() if k in weights)
+            net = models.get_model(depth)
+            net.fc = nn.Identity()
+            net.load_state_dict(weights)
+        except (SafetensorError, RuntimeError, StopIteration) as error:
+            wanted = named[0] if named else "ResNet in torchvision's layout"
+            raise ModelError(f"{path} does not hold the weights of a {wanted}.") from error
+        return cls(net, file_digest(path), part.variant, device, mixed)
+
+    def prepare(self, source: Source, picture: Callable[[], Image]) -> Tensor:
+        square = picture().resize((SIDE, SIDE), Resampling.BILINEAR)
+        return pixels(center_crop(square, CROP) if self.variant == "centre" else square)
+
+    def encode(self, prepared: Sequence[Tensor]) -> Tensor:
+        batch = self.normalised(prepared)
+        if self.variant != "centre":
+            batch = torch.stack(ten_crop(batch, CROP), dim=1).flatten(0, 1)
+        with precision(self.device, self.mixed):
+            features = self.net(batch.contiguous(memory_format=torch.channels_last))
+        return pooled(features.float().unflatten(0, (len(prepared), -1)), self.variant)
+
+
+def fold_batch_norm(net: nn.Module) -> None:
+    """Frozen batch norm is a scale and a shift, which the convolution before it can make."""
+    for module in list(net.modules()):
+        for (first, convolution), (second, norm) in pairwise(list(module.named_children())):
+            if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                setattr(module, first, nn.utils.fuse_conv_bn_eval(convolution, norm))
+                setattr(module, second, nn.Identity())

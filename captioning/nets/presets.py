@@ -1,0 +1,19 @@
+"""The thesis's settings (§4.3, §4.4), by the names of the training command's flags."""
+
+THESIS = {
+    "encoder": "timm/resnet152.tv_in1k+regions:max",
+    "embedding_size": 1024,
+    "hidden_size": 512,
+    "batch_size": 128,
+    "min_count": 4,
+    "beam": 1,
+}
+# The thesis trained until the scores stopped rising, for at most 250 epochs.
+PARAGRAPHS = THESIS | {"epochs": 250, "patience": 25, "schedule": "constant"}
+
+PRESETS: dict[str, dict[str, object]] = {
+    "thesis-sentence": THESIS | {"epochs": 20, "patience": 5, "schedule": "plateau"},
+    "thesis-flat": PARAGRAPHS,
+    "thesis-hierarchical": PARAGRAPHS | {"family": "hierarchical"},
+    "thesis-coherent": PARAGRAPHS | {"family": "coherent", "schedule": "triangular"},
+}
