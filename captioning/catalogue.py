@@ -1,10 +1,12 @@
-"""The models that can be run: the starters, and those trained here."""
+"""The models that can be run: the starters, and those trained or imported here."""
 
 from pathlib import Path
 
+from django.conf import settings
+
 from captioning.formats import InputError
 from captioning.formats.errors import listing
-from captioning.models import TrainedModel
+from captioning.models import Job, TrainedModel
 
 STARTER_FOLDER = Path(__file__).parent / "starters"
 FAMILY_STARTERS = ("flat", "hierarchical", "coherent")
@@ -17,6 +19,11 @@ STARTER_CAVEAT = (
 
 def model_folders() -> dict[str, Path]:
     return STARTERS | {model.name: model.folder for model in TrainedModel.objects.order_by("pk")}
+
+
+def folder_of_job(job: Job) -> Path:
+    """Where the model that this job trains or imports lies."""
+    return settings.DATA_FOLDER / "models" / str(job.pk)
 
 
 def find_model(name: str, folders: dict[str, Path]) -> Path:

@@ -1,14 +1,23 @@
-"""The device, encoder and feature cache that this installation is set up to use."""
+"""The device, encoders and models of this process, which stay loaded from one job to the next."""
 
 from functools import lru_cache
+from pathlib import Path
 
 import torch
 from django.conf import settings
 
 from captioning.jobs.work import Work
-from captioning.nets import Encoder, choose_device
+from captioning.nets import Captioner, Decoding, Run, choose_device
 from captioning.nets.devices import describe_device
-from captioning.nets.features import FeatureCache
+from captioning.nets.encoders import Part, parse_encoder
+from captioning.nets.encoders.base import Encoder, load_encoder
+
+_kept_encoder = lru_cache(maxsize=3)(load_encoder)
+
+
+@lru_cache(maxsize=8)
+def _kept_model(folder: Path, device: torch.device, written: tuple[int, ...]) -> Captioner:
+    return Captioner.load(folder, device)
 
 
 def device_for(work: Work) -> torch.device:
@@ -17,11 +26,30 @@ def device_for(work: Work) -> torch.device:
     return device
 
 
-@lru_cache(maxsize=2)
-def load_encoder(name: str, device: torch.device) -> Encoder:
-    return Encoder(name, device, settings.ENCODER_FOLDER)
+def cache_folder() -> Path:
+    return settings.DATA_FOLDER / "features"
 
 
-def feature_cache(work: Work, name: str, device: torch.device) -> FeatureCache:
-    work.phase(f"Loading the encoder {name}, which is downloaded on first use")
-    return FeatureCache(settings.DATA_FOLDER / "features", load_encoder(name, device))
+class Loader:
+    """For one job or command."""
+
+    def __init__(self, device: torch.device, work: Work | None = None) -> None:
+        self.device, self._work = device, work
+        self.mixed = device.type == "cuda" and not settings.FULL_PRECISION
+        self._encoders: dict[Part, Encoder] = {}
+
+    def encoders(self, name: str) -> list[Encoder]:
+        parts = parse_encoder(name)
+        for part in parts:
+            if part not in self._encoders:
+                if self._work:
+                    self._work.phase(f"Loading {part}; an encoder is downloaded on first use")
+                # The user's own features may change between jobs, so they are opened anew.
+                load = load_encoder if part.kind == "features" else _kept_encoder
+                self._encoders[part] = load(part, self.device, self.mixed, settings.ENCODER_FOLDER)
+        return [self._encoders[part] for part in parts]
+
+    def run(self, folder: Path, decoding: Decoding) -> Run:
+        written = tuple(file.stat().st_mtime_ns for file in sorted(folder.glob("*")))
+        model = _kept_model(folder, self.device, written)
+        return Run(model, self.encoders(model.card.encoder), decoding)

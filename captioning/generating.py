@@ -1,78 +1,93 @@
-"""The generate job: one system for each model."""
+"""The generate job: one system for each model and decoding, from one pass over the images."""
 
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Count, Q, QuerySet
 
 from captioning.catalogue import find_model, model_folders
-from captioning.encoding import device_for, feature_cache
+from captioning.encoding import Loader, cache_folder, device_for
 from captioning.jobs.work import Outcome, Work
 from captioning.metrics.lengths import mean_words
 from captioning.models import Caption, Dataset, Image, System
 from captioning.models.published import NAME_LENGTH
-from captioning.nets import Captioner, Card, Decoding
-from captioning.nets.captioner import BATCH
-from captioning.nets.features import FeatureCache, batches
-from captioning.planning.models import images_with_files
+from captioning.nets import Card, Decoding, Run, caption_images
+from captioning.planning.models import usable_images
 from captioning.planning.scores import plan_scoring
+
+IMAGES_A_QUERY = 512
 
 
 def generate(work: Work, dataset_id: int, split: str, runs: list[dict[str, Any]]) -> Outcome:
-    dataset, device = Dataset.objects.get(pk=dataset_id), device_for(work)
-    images = list(images_with_files(dataset, split))
-    systems = []
-    for run in runs:
-        model = Captioner.load(find_model(run["model"], model_folders()), device)
-        cache = feature_cache(work, model.card.encoder, device)
-        model.check_encoder(cache.encoder)
-        origin = {"model": run["model"], "decoding": run["decoding"], "split": split}
-        system, _ = System.with_hidden.get_or_create(
-            dataset=dataset, job=work.job, origin=origin, defaults={"name": run["name"]}
-        )
+    dataset, loader = Dataset.objects.get(pk=dataset_id), Loader(device_for(work), work)
+    loaded = [
+        loader.run(find_model(run["model"], model_folders()), Decoding(**run["decoding"]))
+        for run in runs
+    ]
+    images = usable_images(dataset, [run.model.card for run in loaded], split)
+    systems = [
+        System.with_hidden.get_or_create(
+            dataset=dataset,
+            job=work.job,
+            origin={"model": run["model"], "decoding": run["decoding"], "split": split},
+            defaults={"name": run["name"]},
+        )[0]
+        for run in runs
+    ]
+    _caption(work, systems, loaded, images)
+    for system, run in zip(systems, loaded, strict=True):
         if not system.published:
-            _caption(work, system, model, cache, images)
-            system.caution = _caution(model.card, dataset, images)
+            system.caution = _caution(run.model.card, dataset, images)
             _publish(system)
             work.log(*(f"{system}: {warning}" for warning in system.warnings()))
-            work.log(f"{system}: {len(images):,} captions of {system.mean_words:.1f} words.")
-        systems.append(system)
+            work.log(f"{system}: {images.count():,} captions of {system.mean_words:.1f} words.")
     return Outcome(dataset.get_absolute_url(), plan_scoring(systems))
 
 
-def _caption(
-    work: Work, system: System, model: Captioner, cache: FeatureCache, images: list[Image]
-) -> None:
-    """Caption the images that an earlier try did not reach."""
-    stored = set(system.captions.values_list("image", flat=True))
-    done = len(stored)
-    progress = work.phase(f"Captioning with {system}", len(images), "images", start=done)
-    for batch in batches([image for image in images if image.pk not in stored], BATCH):
-        features = cache.features(batch, lambda _: work.check())
-        texts = model.caption(features, Decoding(**system.origin["decoding"]))
+def _caption(work: Work, systems: list[System], runs: list[Run], images: QuerySet[Image]) -> None:
+    """Give each system its caption of each image, where an earlier try has not."""
+    stored = Count("captions", filter=Q(captions__system__in=systems))
+    left = images.alias(stored=stored).filter(stored__lt=len(systems))
+    total = images.count()
+    done = total - left.count()
+    progress = work.phase("Captioning", total, "images", start=done)
+    for batch, captions in caption_images(runs, _paged(left), cache_folder(), work.check):
+        earlier = Caption.objects.filter(system__in=systems, image__in=batch)
+        known = set(earlier.values_list("system", "image"))
         work.store(
             Caption(system=system, image=image, text=text)
+            for system, texts in zip(systems, captions, strict=True)
             for image, text in zip(batch, texts, strict=True)
+            if (system.pk, image.pk) not in known
         )
-        done += len(batch)
-        progress(done)
+        progress(done := done + len(batch))
 
 
-def _caution(card: Card, dataset: Dataset, images: list[Image]) -> str:
+def _paged(images: QuerySet[Image]) -> Iterator[Image]:
+    """Without holding every image in memory, or a cursor open while captions are written."""
+    last = 0
+    while page := list(images.filter(pk__gt=last).order_by("pk")[:IMAGES_A_QUERY]):
+        yield from page
+        last = page[-1].pk
+
+
+def _caution(card: Card, dataset: Dataset, images: QuerySet[Image]) -> str:
     trained_on = {"train"}
     if card.data.startswith(f"{dataset}: ") and "train" not in dataset.splits():
         trained_on.add("")
-    if seen := sum(image.split in trained_on for image in images):
+    if seen := images.filter(split__in=trained_on).count():
         return (
-            f"Training images among those captioned: {seen:,} of {len(images):,}. If the model "
-            "learnt from them, its scores and ratings are inflated."
+            f"Training images among those captioned: {seen:,} of {images.count():,}. If the "
+            "model learnt from them, its scores and ratings are inflated."
         )
     return ""
 
 
 def _publish(system: System) -> None:
     """Under the model's name, with a number if an earlier system has that."""
-    system.mean_words = mean_words(system.captions.values_list("text", flat=True))
+    system.mean_words = mean_words(system.captions.values_list("text", flat=True).iterator())
     with transaction.atomic():
         dataset = Dataset.objects.select_for_update().get(pk=system.dataset_id)
         taken = set(dataset.systems.values_list("name", flat=True))

@@ -2,67 +2,73 @@
 
 import random
 import shlex
-from dataclasses import asdict, fields, replace
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from django.urls import reverse
 
-from captioning.catalogue import find_model, model_folders
-from captioning.encoding import device_for, feature_cache
+from captioning.catalogue import find_model, folder_of_job, model_folders
+from captioning.encoding import Loader, cache_folder, device_for
 from captioning.formats import InputError
 from captioning.jobs.work import Outcome, Work
-from captioning.metrics import References, usual_sentences
+from captioning.metrics import METRIC_NAMES, References, usual_sentences
 from captioning.metrics.tokenizer import split_sentences
-from captioning.models import Dataset, Image, TrainedModel
+from captioning.models import Dataset, Image
 from captioning.nets import Captioner, Card, Examples, Trainer
-from captioning.nets.card import GROUPS
-from captioning.planning.models import check_model_name, images_with_files
+from captioning.nets.encoders.base import joint_digest
+from captioning.nets.features import Extractor
+from captioning.nets.history import SAMPLES, Epoch, History
+from captioning.nets.pipeline import images_a_batch
+from captioning.planning.models import usable_images
+from captioning.sharing import is_published, publish_model
 
 FEWEST_IMAGES = 4
 JOINED = "Each image's captions were joined into a paragraph: these are not real paragraphs."
 
 
 def train(work: Work, dataset_id: int, card: dict[str, Any]) -> Outcome:
-    if not TrainedModel.objects.filter(job=work.job).exists():
+    if not is_published(work.job):
         _train(work, Dataset.objects.get(pk=dataset_id), Card.from_dict(card))
     return Outcome(reverse("models"))
 
 
 def _train(work: Work, dataset: Dataset, card: Card) -> None:
-    device = device_for(work)
-    cache = feature_cache(work, card.encoder, device)
+    loader = Loader(device_for(work), work)
+    encoders = loader.encoders(card.encoder)
     start = None
     if card.started_from:
         start = Captioner.load(find_model(card.started_from, model_folders()))
-        start.check_encoder(cache.encoder)
 
     references = dataset.reference_texts()
-    usable = [image for image in images_with_files(dataset) if image.name in references]
-    examples = {}
-    for split, images in _splits(usable, card.training.seed).items():
+    usable = [i for i in usable_images(dataset, [card]) if references.get(i.name)]
+    splits = _splits(usable, card.training.seed)
+    extractor, examples = Extractor(encoders, cache_folder(), work.check), {}
+    for split, images in splits.items():
         progress = work.phase(f"Encoding the {split} images", len(images), "images")
-        texts = [references[image.name] for image in images]
-        examples[split] = Examples(cache.features(images, progress), texts)
+        features = extractor.table(images, images_a_batch(loader.device), progress)
+        examples[split] = Examples(features, [references[image.name] for image in images])
 
-    sizes = ", ".join(f"{len(each.references):,} {split}" for split, each in examples.items())
+    sizes = ", ".join(f"{len(images):,} {split}" for split, images in splits.items())
+    command = shlex.join(["captionjury", "train", card.name, "--dataset", dataset.name])
     card = replace(
         card,
-        encoder_digest=cache.encoder.digest,
+        encoder_digest=joint_digest(encoders),
         data=f"{dataset}: {sizes} images. {JOINED * card.training.join_references}".strip(),
-        command=_command(dataset, card),
+        command=f"{command} {card.flags()}".strip(),
     )
-    trainer = Trainer(card, examples["train"], examples["dev"], device, start)
-    _run_epochs(work, trainer)
+    work.phase("Reading the references")
+    trainer = Trainer(card, examples["train"], examples["dev"], loader.device, start, loader.mixed)
+    _run_epochs(work, trainer, [image.name for image in splits["dev"][:SAMPLES]])
 
     work.phase("Scoring the best epoch")
-    row = TrainedModel(name=card.name, job=work.job, directory=f"models/{work.job.pk}")
-    trainer.best().save(row.folder)
-    model = Captioner.load(row.folder, device)  # so that the scores are the stored weights' own
+    folder = folder_of_job(work.job)
+    trainer.best().save(folder)
+    model = Captioner.load(folder, loader.device)  # so that the scores are the stored weights' own
     scores = {split: _scores(model, each) for split, each in examples.items() if split != "train"}
-    replace(model.card, scores=scores).write(row.folder)
-    check_model_name(card.name)
-    row.save()
-    work.log(f"Kept epoch {model.card.epoch}, in {row.folder}")
+    replace(model.card, scores=scores).write(folder)
+    publish_model(work.job, card.name)
+    work.log(f"Kept epoch {model.card.epoch}, in {folder}")
 
 
 def _splits(images: list[Image], seed: int) -> dict[str, list[Image]]:
@@ -72,7 +78,7 @@ def _splits(images: list[Image], seed: int) -> dict[str, list[Image]]:
     pool = splits["train"] = splits["train"] or unsplit
     if len(pool) < FEWEST_IMAGES:
         raise InputError(
-            f"Training needs {FEWEST_IMAGES} training images with a file and references, "
+            f"Training needs {FEWEST_IMAGES} usable training images with references, "
             f"and there are {len(pool)}."
         )
     if not splits["dev"]:
@@ -82,28 +88,44 @@ def _splits(images: list[Image], seed: int) -> dict[str, list[Image]]:
     return {split: members for split, members in splits.items() if members}
 
 
-def _run_epochs(work: Work, trainer: Trainer) -> None:
-    checkpoint = work.job.folder / "checkpoint.pt"
+def _run_epochs(work: Work, trainer: Trainer, sampled: list[str]) -> None:
+    checkpoint, folder = work.job.folder / "checkpoint.pt", folder_of_job(work.job)
     work.job.folder.mkdir(parents=True, exist_ok=True)
     if checkpoint.exists():
         trainer.load_checkpoint(checkpoint)
         work.log(f"Going on after epoch {len(trainer.history)}.")
-    steps, epochs = trainer.steps_an_epoch, trainer.model.card.training.epochs
-    progress = work.phase("Training", steps * epochs, "steps", start=steps * len(trainer.history))
-    for epoch in trainer.epochs(progress):
+        History(sampled, trainer.history).write(folder)
+    steps, settings = trainer.steps_an_epoch, trainer.model.card.training
+    metric = METRIC_NAMES[settings.metric]
+    done = steps * len(trainer.history)
+    for epoch in trainer.epochs(work.phase("Training", steps * settings.epochs, "steps", done)):
+        if settings.tensorboard:
+            _write_events(folder / "tensorboard", epoch)
         trainer.save_checkpoint(checkpoint)
+        History(sampled, trainer.history).write(folder)
         work.log(
-            f"Epoch {epoch.number}: loss {epoch.loss:.3f}, dev CIDEr-D {epoch.cider_d:.3f}. "
-            f"Sample: {epoch.sample}"
+            f"Epoch {epoch.number}: loss {epoch.loss:.3f}, dev loss {epoch.dev_loss:.3f}, "
+            f"dev {metric} {epoch.scores[settings.metric]:.3f}. Sample: {epoch.samples[0]}"
         )
+    if trainer.stopped_early:
+        work.log(f"Stopped: the dev {metric} has not risen for {settings.patience} epochs.")
+
+
+def _write_events(folder: Path, epoch: Epoch) -> None:
+    from torch.utils.tensorboard import SummaryWriter  # optional, and checked at the launch
+
+    values = {"loss/train": epoch.loss, "loss/dev": epoch.dev_loss}
+    values |= {f"dev/{metric}": score for metric, score in epoch.scores.items()}
+    with SummaryWriter(str(folder)) as writer:
+        for tag, value in (values | {"learning_rate": epoch.learning_rate}).items():
+            writer.add_scalar(tag, value, epoch.number)
+        writer.add_text("samples", "\n\n".join(epoch.samples), epoch.number)
 
 
 def _scores(model: Captioner, examples: Examples) -> dict[str, Any]:
     """Scores at the references' length, and how long the model writes when left to itself."""
     decoding = model.card.decoding
-    held = replace(
-        decoding, sentences=min(decoding.sentences, usual_sentences(examples.references))
-    )
+    held = decoding.at_most(usual_sentences(examples.references))
     captions = {each: model.caption(examples.features, each) for each in {decoding, held}}
     references = References({str(n): texts for n, texts in enumerate(examples.references)})
     scores = references.score((str(n), text) for n, text in enumerate(captions[held]))
@@ -114,16 +136,3 @@ def _scores(model: Captioner, examples: Examples) -> dict[str, Any]:
         "corpus": scores.corpus,
         "captions_by_sentences": {str(n): lengths.count(n) for n in sorted(set(lengths))},
     }
-
-
-def _command(dataset: Dataset, card: Card) -> str:
-    """The command that trains this model again."""
-    words = ["captionjury", "train", card.name, "--dataset", dataset.name]
-    words += ["--encoder", card.encoder] * (card.encoder != Card.encoder)
-    words += ["--start-from", card.started_from] * bool(card.started_from)
-    for key, group in GROUPS.items():
-        values = asdict(getattr(card, key))
-        for field in fields(group):
-            if (value := values[field.name]) != field.default:
-                words += [f"--{field.name.replace('_', '-')}", *[str(value)] * (value is not True)]
-    return shlex.join(words)

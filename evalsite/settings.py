@@ -16,6 +16,7 @@ env.prefix = "CAPTIONJURY_"
 PACKAGE = Path(__file__).resolve().parent
 DATA_FOLDER = data_folder()
 DEVICE = env.str("DEVICE", "auto")
+FULL_PRECISION = env.bool("FULL_PRECISION", False)
 ENCODER_FOLDER = Path(folder).expanduser() if (folder := env.str("ENCODER_DIR", "")) else None
 IMPORT_FOLDERS = [
     Path(each).expanduser() for each in env.str("IMPORT_DIRS", "").split(os.pathsep) if each

@@ -7,19 +7,25 @@ from captioning.catalogue import FAMILY_STARTERS, STARTER_CAVEAT, model_folders
 from captioning.models import Dataset
 from captioning.models.published import NAME_LENGTH
 from captioning.nets.card import GROUPS, Card
-from captioning.nets.settings import MAX_SENTENCES
+from captioning.nets.encoders import EXAMPLES
+from captioning.nets.presets import PRESETS
+from captioning.nets.settings import DECODING_EXAMPLES, MAX_SENTENCES, SCHEDULE_RATES
+
+
+def models_field() -> forms.MultipleChoiceField:
+    return forms.MultipleChoiceField(
+        choices=[(name, name) for name in model_folders()],
+        initial=FAMILY_STARTERS,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=STARTER_CAVEAT,
+    )
 
 
 class GenerationForm(forms.Form):
     def __init__(self, dataset: Dataset, *args: Any) -> None:
         super().__init__(*args)
         splits = dataset.splits()
-        self.fields["models"] = forms.MultipleChoiceField(
-            choices=[(name, name) for name in model_folders()],
-            initial=FAMILY_STARTERS,
-            widget=forms.CheckboxSelectMultiple,
-            help_text=STARTER_CAVEAT,
-        )
+        self.fields["models"] = models_field()
         self.fields["split"] = forms.ChoiceField(
             label="Images",
             choices=[("", "All"), *((name, f"{name} ({n:,})") for name, n in splits.items())],
@@ -35,15 +41,48 @@ class GenerationForm(forms.Form):
             "paragraphs. CIDEr-D punishes a gap in length, and length tells annotators which "
             "system is which.",
         )
+        self.fields["decodings"] = forms.CharField(
+            required=False,
+            widget=forms.Textarea({"rows": 3}),
+            help_text="Leave empty for each model's own. Each line makes one system for each "
+            f"model, such as {DECODING_EXAMPLES}.",
+        )
+
+    def clean_decodings(self) -> list[str]:
+        return [line for line in self.cleaned_data["decodings"].splitlines() if line.strip()]
+
+
+class TrialForm(forms.Form):
+    photograph = forms.FileField(widget=forms.FileInput({"accept": "image/*"}))
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["models"] = models_field()
+        self.fields["decoding"] = forms.CharField(
+            required=False,
+            help_text=f"Leave empty for each model's own, or write {DECODING_EXAMPLES}.",
+        )
+
+
+class ModelUploadForm(forms.Form):
+    file = forms.FileField(
+        label="Zip",
+        widget=forms.FileInput({"accept": ".zip"}),
+        help_text="As a models page gives it: card.json, vocabulary.json and weights.safetensors. "
+        "Nothing else in it is read.",
+    )
+    name = forms.CharField(
+        max_length=NAME_LENGTH, required=False, help_text="Leave empty to keep the card's."
+    )
 
 
 class TrainingForm(forms.Form):
     name = forms.CharField(max_length=NAME_LENGTH)
     dataset = forms.ModelChoiceField(Dataset.objects.all(), empty_label=None)
-    encoder = forms.CharField(initial=Card.encoder, help_text="A ResNet on the Hugging Face hub.")
+    encoder = forms.CharField(initial=Card.encoder, help_text=f"{EXAMPLES}.")
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
+    def __init__(self, *args: Any, preset: str = "") -> None:
+        super().__init__(*args, initial=PRESETS.get(preset))
         self.fields["started_from"] = forms.ChoiceField(
             label="Start from",
             choices=[("", "Nothing"), *((name, name) for name in model_folders())],
@@ -60,4 +99,7 @@ class TrainingForm(forms.Form):
             else:
                 made = (forms.IntegerField if field.type is int else forms.FloatField)(**common)
             self.fields[field.name] = made
+        self.fields["learning_rate"] = forms.FloatField(
+            required=False, help_text=f"Adam's highest. Leave empty for {SCHEDULE_RATES}."
+        )
         self.fields["notes"] = forms.CharField(required=False, help_text="For the model's card.")

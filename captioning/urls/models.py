@@ -6,4 +6,7 @@ urlpatterns = [
     path("datasets/<int:pk>/generate/", models.generate, name="generate"),
     path("models/", models.index, name="models"),
     path("models/train/", models.train, name="train"),
+    path("models/try/", models.try_photograph, name="try-models"),
+    path("models/import/", models.upload, name="import-model"),
+    path("models/<str:key>/download/", models.download, name="download-model"),
 ]

@@ -3,11 +3,15 @@ from collections.abc import Iterable
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_POST
 
+from captioning.curves import training_curves
+from captioning.formats.pictures import served_jpeg
 from captioning.jobs.control import cancel_job, retry_job
 from captioning.jobs.kinds import KINDS
 from captioning.models import Job, Worker
+from captioning.trials import photograph_of, tried_captions
 from evalsite.roles import Request, for_admins
 
 JOBS_A_PAGE = 30
@@ -23,7 +27,20 @@ def index(request: Request) -> HttpResponse:
 def detail(request: Request, pk: int) -> HttpResponse:
     job = get_object_or_404(Job, pk=pk)
     chain = [job, *job.children.all()]
-    return render(request, "captioning/job.html", {"job": job, "chain": chain, **liveness(chain)})
+    context: dict[str, object] = {
+        "job": job,
+        "chain": chain,
+        "curves": training_curves(job) if job.kind == "train" else None,
+        "tried": tried_captions(job) if job.kind == "try" else None,
+    }
+    return render(request, "captioning/job.html", context | liveness(chain))
+
+
+@for_admins
+@cache_control(private=True, max_age=3600)
+def photograph(request: Request, pk: int) -> HttpResponse:
+    file = photograph_of(get_object_or_404(Job, pk=pk, kind="try"))
+    return HttpResponse(served_jpeg(file.data(), file.name), content_type="image/jpeg")
 
 
 @for_admins

@@ -1,16 +1,21 @@
 from functools import partial
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.text import slugify
 
 from captioning.catalogue import STARTER_CAVEAT, model_folders
-from captioning.forms.models import GenerationForm, TrainingForm
+from captioning.forms.models import GenerationForm, ModelUploadForm, TrainingForm, TrialForm
 from captioning.jobs.control import start_job
 from captioning.metrics import METRIC_NAMES
 from captioning.models import Dataset
 from captioning.nets import Card, ModelError
-from captioning.planning.models import plan_generation, plan_training
+from captioning.nets.presets import PRESETS
+from captioning.planning.models import plan_generation, plan_model_import, plan_training
+from captioning.sharing import zipped
+from captioning.trials import plan_trial
+from captioning.uploads import received
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins
 
@@ -37,7 +42,47 @@ def train(request: Request) -> HttpResponse:
     def act(data: dict[str, Any]) -> str:
         return start_job(plan_training(data["dataset"], Card.from_choices(data))).get_absolute_url()
 
-    return form_page(request, TrainingForm, act, title="Train a model", action="Train")
+    preset = request.GET.get("preset", "")
+    return form_page(
+        request,
+        partial(TrainingForm, preset=preset),
+        act,
+        "captioning/train.html",
+        presets=PRESETS,
+        preset=preset,
+    )
+
+
+@for_admins
+def try_photograph(request: Request) -> HttpResponse:
+    def act(data: dict[str, Any]) -> str:
+        file = data["photograph"]
+        job = plan_trial(file.name, file.read(), data["models"], data["decoding"])
+        return start_job(job).get_absolute_url()
+
+    return form_page(request, TrialForm, act, title="Try a photograph", action="Caption it")
+
+
+@for_admins
+def upload(request: Request) -> HttpResponse:
+    def act(data: dict[str, Any]) -> str:
+        with received([data["file"]]) as folder:
+            return start_job(plan_model_import(folder, data["name"])).get_absolute_url()
+
+    return form_page(request, ModelUploadForm, act, title="Upload a model", action="Upload")
+
+
+@for_admins
+def download(request: Request, key: str) -> FileResponse:
+    """`key` is the name of the model's folder, since its own may not fit in an address."""
+    for name, folder in model_folders().items():
+        if folder.name == key:
+            try:
+                archive = zipped(folder)
+            except FileNotFoundError as error:
+                raise Http404 from error
+            return FileResponse(archive, as_attachment=True, filename=f"{slugify(name) or key}.zip")
+    raise Http404
 
 
 @for_admins

@@ -1,17 +1,26 @@
 """The train and generate jobs, and the starter models."""
 
+import io
 import shlex
+import zipfile
 
+import numpy as np
 import pytest
+import torch
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import load_command_class
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from annotations.studies import create_study
+from annotations.drafts import create_study
 from annotations.tables import study_table
 from captioning.catalogue import FAMILY_STARTERS, STARTERS
 from captioning.formats import InputError
+from captioning.jobs.control import retry_job
+from captioning.jobs.work import Cancelled, Work
 from captioning.models import Job, System, TrainedModel
-from captioning.nets import Card
-from captioning.planning.models import plan_generation
+from captioning.nets import Captioner, Card
+from captioning.nets.presets import PRESETS
+from captioning.planning.models import plan_generation, plan_training
 from tests.support import run
 
 SMALL = "--encoder timm/resnet18.a1_in1k --embedding-size 16 --hidden-size 16 --min-count 1"
@@ -25,10 +34,16 @@ def choices(command):
 def test_a_model_is_trained_from_the_page_and_then_generates(dataset, signed_in):
     admin = signed_in("admin")
     chosen = choices(f"mine --dataset x {SMALL} --family coherent --epochs 2 --join-references")
-    form = {key: value for key, value in chosen.items() if value is not None and value is not False}
+    form = {field.name: field.value() for field in admin.get("/models/train/").context["form"]}
+    form = {key: value for key, value in form.items() if value is not None and value is not False}
+    form |= {key: value for key, value in chosen.items() if value}
     admin.post("/models/train/", form | {"dataset": dataset.pk})
     job = run(Job.objects.get(kind="train"))
     assert (job.state, job.error, bool(job.device)) == ("done", "", True)
+
+    page = admin.get(job.get_absolute_url())
+    assert [len(line.points) for c in page.context["curves"].charts for line in c.lines] == [2] * 4
+    assert page.context["curves"].latest.samples[0] in page.text
 
     card = Card.read(TrainedModel.objects.get().folder)
     assert card.data.startswith("shapes: 4 train, 2 dev images. Each image's captions were joined")
@@ -48,6 +63,114 @@ def test_a_model_is_trained_from_the_page_and_then_generates(dataset, signed_in)
         in admin.get(dataset.get_absolute_url()).text
     )
     assert "Training images" in study_table(create_study("s", [first], 2, 1)).warnings[-1]
+
+
+@pytest.fixture
+def train(dataset, tmp_path):
+    """On precomputed features, of images that have no files."""
+    np.savez(tmp_path / "f.npz", **{str(n + 1): row for n, row in enumerate(np.eye(6))})
+    dataset.images.update(file="", digest="")
+
+    def train(flags):
+        chosen = choices(f"--dataset x {SMALL} --encoder features:{tmp_path}/f.npz {flags}")
+        return run(plan_training(dataset, Card.from_choices(chosen)))
+
+    return train
+
+
+def stop_once(monkeypatch, method, when):
+    real, stops = getattr(Work, method), [Cancelled]
+
+    def stopping(work, *arguments):
+        real(work, *arguments)
+        if stops and when(*arguments):
+            raise stops.pop()
+
+    monkeypatch.setattr(Work, method, stopping)
+
+
+def retried(job):
+    assert job.state == "cancelled"
+    retry_job(job)
+    job.refresh_from_db()
+    return run(job)
+
+
+def test_a_stopped_training_job_ends_with_the_weights_of_an_unbroken_one(train, monkeypatch):
+    train("whole --epochs 4")
+    stop_once(monkeypatch, "log", lambda line="": line.startswith("Epoch 2"))
+    assert retried(train("broken --epochs 4 --tensorboard")).state == "done"
+    whole, broken = (model.folder for model in TrainedModel.objects.order_by("pk"))
+    for file in ("weights.safetensors", "history.json"):
+        assert (whole / file).read_bytes() == (broken / file).read_bytes()
+    events = EventAccumulator(str(broken / "tensorboard")).Reload()
+    assert [event.step for event in events.Scalars("dev/cider_d")] == [1, 2, 3, 4]
+
+
+def test_a_launch_runs_several_decodings_and_a_stop_changes_no_sample(train, dataset, monkeypatch):
+    train("mine --epochs 2")
+    decodings = ["default", "greedy", "top_p=0.9 seed=1"]
+    run(plan_generation(dataset, ["mine"], decodings=decodings))
+    monkeypatch.setattr("captioning.nets.pipeline.images_a_batch", lambda device: 4)
+    stop_once(monkeypatch, "store", lambda rows: True)
+    retried(run(plan_generation(dataset, ["mine"], decodings=decodings)))
+    texts = {s.name: [row[2] for row in s.caption_rows()] for s in System.objects.all()}
+    assert list(texts)[:3] == ["mine", "mine greedy", "mine top_p=0.9 seed=1"]
+    assert list(texts.values())[:3] == list(texts.values())[3:]
+    assert len(set(texts["mine top_p=0.9 seed=1"])) == 6
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_gives_what_no_flag_does(preset, signed_in):
+    card = Card.from_choices(choices(f"x --dataset x --preset {preset} --embedding-size 256"))
+    assert (card.architecture.embedding_size, card.architecture.hidden_size) == (256, 512)
+    assert card.training.learning_rate == (
+        0.0004 if card.training.schedule == "constant" else 0.001
+    )
+    assert card.encoder in signed_in("admin").get("/models/train/", {"preset": preset}).text
+
+
+def upload(admin, data, name="copy"):
+    admin.post("/models/import/", {"file": SimpleUploadedFile("m.zip", data), "name": name})
+    return run(Job.objects.filter(kind="import-model").first())
+
+
+def test_a_downloaded_model_is_uploaded_whole(signed_in):
+    admin = signed_in("admin")
+    assert upload(admin, admin.get("/models/flat/download/").getvalue()).state == "done"
+    copy, features = Captioner.load(TrainedModel.objects.get().folder), torch.rand(2, 2048)
+    assert copy.card.name == "copy"
+    assert copy.caption(features) == Captioner.load(STARTERS["flat"]).caption(features)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("weights.pt", "must be safetensors"), ("weights.safetensors", "damaged")]
+)
+def test_a_pickle_is_refused_under_any_name(signed_in, name, cause):
+    torch.save({"a": torch.ones(1)}, pickle := io.BytesIO())
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr(f"mine/{name}", pickle.getvalue())
+        for file in ("card.json", "vocabulary.json"):
+            archive.write(STARTERS["flat"] / file, f"mine/{file}")
+    assert cause in upload(signed_in("admin"), data.getvalue()).error
+    assert not TrainedModel.objects.exists()
+
+
+def test_a_photograph_is_tried_by_models_that_stay_loaded(dataset, signed_in, monkeypatch):
+    admin = signed_in("admin")
+
+    def tried(data):
+        file = SimpleUploadedFile("<b>.jpg", data)
+        return admin.post("/models/try/", {"photograph": file, "models": FAMILY_STARTERS})
+
+    assert "not a JPEG" in tried(b"text").text
+    for _ in range(2):
+        tried(dataset.images.first().data())
+        page = admin.get(run(Job.objects.first()).get_absolute_url())
+        assert [model for model, text in page.context["tried"] if text] == list(FAMILY_STARTERS)
+        assert "<b>" not in page.text
+        monkeypatch.setattr("safetensors.torch.load_file", None)
+        monkeypatch.setattr("safetensors.torch.load", None)
 
 
 def test_generation_matches_the_references_length_unless_told(dataset):

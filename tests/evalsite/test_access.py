@@ -5,7 +5,9 @@ from django.urls import get_resolver, reverse
 
 from annotations.assignment import next_assignment
 from annotations.invitations import accept, crowd_path, invite
+from captioning.jobs.control import start_job
 from captioning.models import Job, Preview
+from captioning.trials import plan_trial
 from evalsite.links import sign_in_link
 from evalsite.models import User
 from tests.support import rate_everything
@@ -23,6 +25,9 @@ ROUTES = {
     "home": (None, SIGNED_IN),
     **dict.fromkeys(["people", "datasets", "import-dataset", "models", "train"], (None, ADMIN)),
     **dict.fromkeys(["jobs", "demo", "audit", "study-from-yaml"], (None, ADMIN)),
+    **dict.fromkeys(["try-models", "import-model"], (None, ADMIN)),
+    "download-model": ("model", ADMIN),
+    "tried-photograph": ("trial", ADMIN),
     "change-colleague": ("user", ADMIN),
     **dict.fromkeys(["dataset", "generate", "import-system"], ("dataset", ADMIN)),
     **dict.fromkeys(["new-study", "import-ratings", "delete-dataset"], ("dataset", ADMIN)),
@@ -66,6 +71,8 @@ def test_who_may_use_each_route(study, signed_in, who):
         "system": [study.systems.first().pk],
         "job": [Job.objects.first().pk],
         "preview": [Preview.objects.create(parameters={"reading": {}}).pk],
+        "model": ["flat"],
+        "trial": [start_job(plan_trial("a.jpg", assignment.sample.image.data(), ["flat"])).pk],
         "study": [study.pk],
         "image": [assignment.sample.image_id],
         "export": [study.pk, "ratings.csv"],

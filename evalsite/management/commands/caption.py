@@ -1,10 +1,12 @@
+import hashlib
 from argparse import ArgumentParser
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from PIL.Image import Image
 from rich.progress import track
 
 from captioning import nets
@@ -12,7 +14,26 @@ from captioning.catalogue import STARTERS, find_model
 from captioning.formats import InputError
 from captioning.formats.errors import listing
 from captioning.formats.pictures import find_pictures, read_picture
+from captioning.formats.text import read_bytes
+from captioning.nets.settings import DECODING_EXAMPLES
 from evalsite.management import base
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    source_id: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(read_bytes(self.path)).hexdigest()
+
+    def picture(self) -> Image:
+        return read_picture(self.path)
 
 
 class Command(base.Command):
@@ -28,6 +49,12 @@ class Command(base.Command):
             help=f"{', '.join(STARTERS)} or a model's folder",
         )
         parser.add_argument("--sentences", type=int, metavar="N", help="write at most N")
+        parser.add_argument(
+            "--decoding",
+            default="",
+            metavar="SETTINGS",
+            help=f"such as {DECODING_EXAMPLES}; default: the model's own",
+        )
         parser.add_argument("--json", action="store_true", help="print COCO's results format")
 
     def handle(
@@ -37,20 +64,20 @@ class Command(base.Command):
         decoding = nets.Card.read(folder).decoding
         if sentences is not None:
             decoding = replace(decoding, sentences=sentences)
+        decoding = decoding.changed(options["decoding"])
 
-        device = nets.choose_device(settings.DEVICE)
-        captioner = nets.Captioner.load(folder, device)
-        encoder = nets.Encoder(captioner.card.encoder, device, settings.ENCODER_FOLDER)
-        captioner.check_encoder(encoder)
-        captions: list[str] = []
-        starts = range(0, len(files), encoder.batch_size)
-        quiet = not self.console.is_terminal
-        for start in track(
-            starts, "Captioning", console=self.console, transient=True, disable=quiet
-        ):
-            pictures = [read_picture(path) for path in files[start : start + encoder.batch_size]]
-            captions += captioner.caption(encoder(pictures), decoding)
+        from captioning.encoding import Loader  # only now, since torch takes seconds to load
 
+        run = Loader(nets.choose_device(settings.DEVICE)).run(folder, decoding)
+        batches = nets.caption_images([run], map(File, files))
+        captions = track(
+            (text for _, (texts,) in batches for text in texts),
+            "Captioning",
+            total=len(files),
+            console=self.console,
+            transient=True,
+            disable=not self.console.is_terminal,
+        )
         results = list(zip(_image_ids(files), captions, strict=True))
         if options["json"]:
             self.print_json([{"image_id": image, "caption": text} for image, text in results])

@@ -3,13 +3,14 @@ from typing import Any
 
 from captioning.catalogue import FAMILY_STARTERS
 from captioning.models import Dataset
+from captioning.nets.settings import DECODING_EXAMPLES
 from captioning.planning.models import plan_generation
 from evalsite.management.base import by_name
 from evalsite.management.following import JobCommand, add_background_argument
 
 
 class Command(JobCommand):
-    help = "Caption a dataset, making one scored system for each model."
+    help = "Caption a dataset, making one scored system for each model and decoding."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--dataset", required=True)
@@ -22,12 +23,23 @@ class Command(JobCommand):
         parser.add_argument(
             "--sentences", type=int, metavar="N", help="at most; default: as the references have"
         )
+        parser.add_argument(
+            "--decoding",
+            action="append",
+            default=[],
+            metavar="SETTINGS",
+            help=f"may be repeated; such as {DECODING_EXAMPLES}; default: each model's own",
+        )
         add_background_argument(parser)
 
     def handle(self, *args: Any, dataset: str, model: list[str] | None, **options: Any) -> None:
         found = by_name(Dataset.objects.all(), dataset)
         split = options["split"] or ("test" if "test" in found.splits() else "all")
         job = plan_generation(
-            found, model or FAMILY_STARTERS, "" if split == "all" else split, options["sentences"]
+            found,
+            model or FAMILY_STARTERS,
+            "" if split == "all" else split,
+            options["sentences"],
+            options["decoding"],
         )
         self.launch(job, options["background"])

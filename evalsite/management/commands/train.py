@@ -1,9 +1,12 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from dataclasses import fields
 from typing import Any
 
 from captioning.models import Dataset
 from captioning.nets.card import GROUPS, Card
+from captioning.nets.encoders import EXAMPLES
+from captioning.nets.presets import PRESETS
+from captioning.nets.settings import SCHEDULE_RATES
 from captioning.planning.models import plan_training
 from evalsite.management.base import by_name
 from evalsite.management.following import JobCommand, add_background_argument
@@ -15,13 +18,16 @@ class Command(JobCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="of the new model")
         parser.add_argument("--dataset", required=True)
-        parser.add_argument("--encoder", default=Card.encoder, help="default: %(default)s")
+        parser.add_argument(
+            "--preset", choices=PRESETS, help="the thesis's settings, which other flags override"
+        )
+        parser.add_argument("--encoder", help=f"{EXAMPLES}. Default: {Card.encoder}")
         parser.add_argument(
             "--start-from",
             dest="started_from",
             default="",
             metavar="MODEL",
-            help="take its WordRNN and image projection",
+            help="take its WordRNN",
         )
         parser.add_argument("--notes", default="", help="for the model's card")
         add_background_argument(parser)
@@ -30,14 +36,14 @@ class Command(JobCommand):
             for field in fields(settings):
                 flag, meaning = f"--{field.name.replace('_', '-')}", field.metadata["help"]
                 if field.type is bool:
-                    group.add_argument(flag, action="store_true", help=meaning)
+                    group.add_argument(flag, action=BooleanOptionalAction, help=meaning)
                 else:
+                    usual = SCHEDULE_RATES if field.name == "learning_rate" else field.default
                     group.add_argument(
                         flag,
                         type=type(field.default),
-                        default=field.default,
                         choices=field.metadata["choices"],
-                        help=f"{meaning} Default: %(default)s",
+                        help=f"{meaning} Default: {usual}",
                     )
 
     def handle(self, *args: Any, **options: Any) -> None:

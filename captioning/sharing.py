@@ -1,0 +1,77 @@
+"""A model as a zip of JSON and safetensors. Nothing in one is ever unpickled or run."""
+
+import shutil
+import tempfile
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
+
+from captioning import nets
+from captioning.catalogue import folder_of_job
+from captioning.formats import InputError
+from captioning.formats.archives import unzip
+from captioning.formats.pictures import visible_files
+from captioning.jobs.work import Outcome, Work
+from captioning.models import Job, TrainedModel
+from captioning.nets.card import CARD_FILE, MODEL_FILES
+from captioning.planning.models import check_model_name
+from captioning.uploads import consumed
+
+
+def zipped(folder: Path) -> IO[bytes]:
+    file = tempfile.TemporaryFile(dir=settings.DATA_FOLDER)  # noqa: SIM115  the caller closes it
+    with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
+        for name in MODEL_FILES:
+            archive.write(folder / name, name)
+    file.seek(0)
+    return file
+
+
+def import_model(work: Work, path: str, name: str) -> Outcome:
+    """The job. `path` is a folder that holds the uploaded zip."""
+    with consumed(upload := Path(path)):
+        if not is_published(work.job):
+            work.phase("Checking the model")
+            (archive,) = (file for file in upload.iterdir() if file.is_file())
+            source = _unpacked(archive)
+            try:
+                card = nets.Captioner.load(source).card
+            except nets.ModelError as error:
+                raise InputError(str(error).replace(str(source), archive.name)) from error
+            card = replace(card, name=check_model_name(name or card.name))
+            (folder := folder_of_job(work.job)).mkdir(parents=True, exist_ok=True)
+            for file in MODEL_FILES:
+                shutil.copyfile(source / file, folder / file)
+            card.write(folder)
+            publish_model(work.job, card.name)
+            work.log(f"Imported {card.name}, which reads the features of {card.encoder}.")
+    return Outcome(reverse("models"))
+
+
+def is_published(job: Job) -> bool:
+    return TrainedModel.objects.filter(job=job).exists()
+
+
+@transaction.atomic
+def publish_model(job: Job, name: str) -> None:
+    directory = folder_of_job(job).relative_to(settings.DATA_FOLDER).as_posix()
+    TrainedModel.objects.create(name=check_model_name(name), job=job, directory=directory)
+
+
+def _unpacked(archive: Path) -> Path:
+    """The model's folder, at whatever depth it was zipped."""
+    unzip(archive, contents := archive.with_name(f"{archive.name}.contents"))
+    folders = [file.parent for file in visible_files(contents) if file.name == CARD_FILE]
+    if len(folders) > 1:
+        raise InputError(f"{archive.name} holds {len(folders)} models. Upload one at a time.")
+    if lacking := [n for n in MODEL_FILES if not folders or not (folders[0] / n).is_file()]:
+        raise InputError(
+            f"{archive.name} has no {' or '.join(lacking)}. Weights must be safetensors: "
+            "a pickle (.pt, .pth, .bin) can run code, and is never opened."
+        )
+    return folders[0]
