@@ -1,0 +1,42 @@
+"""Our program and pycocoevalcap, each as a whole process."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.metrics.sets import Files
+
+HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    gigabytes: float  # the peak of its largest process
+    result: dict[str, Any]
+
+
+def ours(files: Files) -> Run:
+    program = HERE.parents[1] / "manage.py"
+    return _run(program, "score", files[0], "--references", files[1], "--json")
+
+
+def oracle(files: Files) -> Run:
+    return _run(HERE / "oracle.py", *files)
+
+
+def _run(*arguments: str | Path) -> Run:
+    began = time.perf_counter()
+    command = [sys.executable, *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
+    return Run(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9, json.loads(output))

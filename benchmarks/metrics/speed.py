@@ -1,0 +1,42 @@
+"""`score` against pycocoevalcap: python -m benchmarks.metrics.speed DATA_FOLDER"""
+
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.metrics.programs import Run, oracle, ours
+from benchmarks.metrics.sets import Files, read_sets, write_set
+
+RUNS = 3
+
+
+def median_run(files: Files) -> Run:
+    return sorted((ours(files) for _ in range(RUNS)), key=lambda run: run.seconds)[RUNS // 2]
+
+
+def written(run: Run) -> str:
+    return f"{run.seconds:.2f} s, {run.gigabytes:.2f} GB"
+
+
+def main(data: Path, folder: Path) -> None:
+    os.environ["CAPTIONJURY_CACHE_DIR"] = str(folder / "cache")
+    sets = read_sets(data)
+    print(f"Cold start, 500 captions: {written(ours(write_set(sets['500 captions'], folder)))}")
+    for name in "500 captions", "Flickr8k-Expert", "paragraphs A":
+        files = write_set(sets[name], folder)
+        run, theirs = median_run(files), oracle(files)
+        times = theirs.seconds / run.seconds
+        print(f"{name}: {written(run)}; pycocoevalcap {theirs.seconds:.1f} s, {times:.1f} times")
+    for name in "Flickr8k", "paragraphs A":
+        tenth = len(sets[name]) // 10
+        few, many = (median_run(write_set(sets[name][: tenth * n], folder)) for n in (1, 10))
+        print(
+            f"{name}, {tenth:,} captions: {written(few)}; ten times as many: {written(many)}, "
+            f"{many.seconds / few.seconds:.1f} times as long"
+        )
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1]), Path(temporary))
