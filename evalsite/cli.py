@@ -1,5 +1,6 @@
 """The program behind `./run`, `captionjury` and `manage.py`."""
 
+import gc
 import io
 import os
 import sys
@@ -14,6 +15,7 @@ def main() -> None:
         print(_overview())
         return
     if arguments[:1] == ["score"]:  # Django takes longer to start than most files to score
+        gc.set_threshold(1_000_000)  # it makes millions of tuples, and no cycles to collect
         from evalsite.management.scoring import command
 
         command.main(arguments[1:])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from captioning.metrics import coco
 from captioning.metrics.arrays import Tokens
@@ -49,7 +50,7 @@ class Method:
 
     def tokenize_all(self, texts: Sequence[str]) -> list[Tokens]:
         if self.engine == NATIVE or not texts:
-            return list(map(TOKENIZERS[self.tokenizer], texts))
+            return list(map(cache(TOKENIZERS[self.tokenizer]), texts))
         return coco.tokenize_all(texts)
 
     def measure(self, key: str) -> Measure:

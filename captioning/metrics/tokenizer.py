@@ -156,7 +156,12 @@ def split_sentences(text: str) -> list[str]:
     ends = [
         stop.end()
         for stop in ENDS_SENTENCE.finditer(text)
-        if not ABBREVIATION.fullmatch(text, text.rfind(" ", 0, stop.end()) + 1, stop.end())
+        if not _is_abbreviation(text[text.rfind(" ", 0, stop.end()) + 1 : stop.end()])
     ]
     sentences = (text[start:end].strip() for start, end in pairwise([0, *ends, len(text)]))
     return [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
+
+
+@lru_cache(2**14)
+def _is_abbreviation(word: str) -> bool:
+    return bool(ABBREVIATION.fullmatch(word))
