@@ -20,6 +20,8 @@ from annotations.tables import counted_ratings, own_scorings, study_table
 from captioning.formats.pictures import THUMBNAIL_SIDE, served_jpeg
 from captioning.jobs.control import start_job
 from captioning.jobs.work import Outcome, Work
+from captioning.metrics import Method
+from captioning.metrics.registry import METRICS
 from captioning.models import Job
 
 QUICK_RATINGS = 1000  # a page waits for a report of no more
@@ -41,7 +43,9 @@ def current_report(
     version, table = ratings_version(study), study_table(study)
     if not (scores := cache.get(_key(study, "scores"))):
         phase("Scoring the captions")
-        scores = score_captions(captions_by_system(table), table.references)
+        metrics = [key for key in study.dataset.metrics if not METRICS[key].learned]
+        method = Method(**study.dataset.method)
+        scores = score_captions(captions_by_system(table), table.references, metrics, None, method)
         cache.set(_key(study, "scores"), scores, timeout=3600 if scores.missing else None)
     report = analyse(table, scores, options, phase("Analysing", len(table.criteria), "criteria"))
     cache.set(_key(study, options), (version, report))
@@ -88,7 +92,8 @@ def study_pictures(study: Study) -> Pictures:
 
 
 def _key(study: Study, part: object) -> str:
-    parts = _program(), part
+    dataset = study.dataset
+    parts = _program(), part, dataset.references_id, dataset.metrics, sorted(dataset.method.items())
     return f"study-{study.pk}-{hashlib.sha256(repr(parts).encode()).hexdigest()}"
 
 

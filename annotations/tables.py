@@ -37,6 +37,10 @@ def study_table(study: Study) -> Table:
         f"The study is unfinished: {finished:,} of its {asked:,} assignments so far. Only finished "
         "ones count."
     )
+    replaced = (
+        "The dataset's references have changed since this study opened. Its scores, like its "
+        "raters, use the earlier ones."
+    )
     lower = [name for scoring in own_scorings(study) for name in scoring.lower_is_better]
     return Table(
         study.name,
@@ -45,7 +49,11 @@ def study_table(study: Study) -> Table:
         lower_is_better=(*study.lower_is_better, *lower),
         design=Table.design if study.is_imported else protocol(study),
         main_comparison=study.main_comparison and tuple(study.main_comparison),
-        warnings=(*[unfinished] * (finished < asked), *cautions(list(study.systems.all()))),
+        warnings=(
+            *[unfinished] * (finished < asked),
+            *[replaced] * (study.reference_set_id not in (None, study.dataset.references_id)),
+            *cautions(list(study.systems.all())),
+        ),
     )
 
 

@@ -19,7 +19,7 @@ from annotations.report.exports import exports
 from annotations.report.results import Report, select
 from annotations.report.table import Options
 from annotations.report.wording import COEFFICIENTS, LEVELS, VIEWS, View, written
-from captioning.formats import InputError
+from captioning.errors import USER_ERRORS
 from captioning.models import Job
 from captioning.views.jobs import liveness
 from evalsite.roles import Request, for_researchers
@@ -62,7 +62,7 @@ def with_report(wait: bool) -> Callable[[Callable[..., HttpResponse]], Any]:
                     context = {"study": study, "job": job, **liveness([job])}
                     return render(request, "annotations/report/waiting.html", context, status=202)
                 report = report or reporting.current_report(study, options)
-            except InputError as error:
+            except USER_ERRORS as error:
                 context = {"study": study, "error": error}
                 return render(request, "annotations/report/waiting.html", context, status=400)
             return view(request, study, report, **arguments)

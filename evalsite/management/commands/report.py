@@ -3,6 +3,8 @@ from typing import Any
 
 from annotations.models import Study
 from annotations.reporting import current_report, study_pictures
+from captioning.formats.text import names
+from captioning.metrics.registry import OPTIONAL_NAMES, metric_keys
 from evalsite.management.base import by_name
 from evalsite.management.reports import ReportCommand
 
@@ -12,8 +14,17 @@ class Command(ReportCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", metavar="STUDY")
+        parser.add_argument(
+            "--metrics",
+            type=names,
+            default=[],
+            metavar="A,B",
+            help=f"beside the dataset's, for this report: any of {', '.join(OPTIONAL_NAMES)}",
+        )
         super().add_arguments(parser)
 
     def handle(self, *args: Any, study: str, **options: Any) -> None:
         found = by_name(Study.objects.all(), study)
+        asked = metric_keys([*found.dataset.metrics, *options["metrics"]])
+        found.dataset.optional_metrics = [key for key in asked if key in OPTIONAL_NAMES]  # unsaved
         self.deliver(current_report(found, self.chosen(options)), study_pictures(found), options)
