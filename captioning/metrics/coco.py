@@ -69,6 +69,7 @@ def _cider_d(batch: Batch) -> dict[str, Measured]:
 
 def _meteor(batch: Batch) -> dict[str, Measured]:
     program = ["-Xmx2G", "-jar", "meteor-1.5.jar", "-", "-", "-stdio", "-l", "en", "-norm"]
+    program += ["-a", "data/paraphrase-en.gz"]  # it cannot find this by a path that has a space
     given = "".join(
         " ||| ".join(text.replace("|||", "") for text in ("SCORE", *references, caption)) + " \n"
         for caption, references in batch.joined()

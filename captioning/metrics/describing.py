@@ -62,4 +62,7 @@ class Describer:
 
 def _wordings(text: str) -> list[str]:
     """Each sentence without its case, spacing and punctuation, in which a copy may differ."""
-    return [NOT_WORDING.sub("", sentence.replace(" ", "")).casefold() for sentence in split_sentences(text)]
+    return [
+        NOT_WORDING.sub("", sentence.replace(" ", "")).casefold()
+        for sentence in split_sentences(text)
+    ]

@@ -14,8 +14,7 @@ OPTIONS = ("-Duser.language=en", "-Duser.country=US", "-Dfile.encoding=UTF-8", "
 
 
 def java(arguments: list[str], folder: Path, text: str = "", size: int = 0) -> str:
-    """The program's output. It runs in its own folder, since it cannot find its data by a path
-    that has a space. `size` is that of any input that it reads from a file."""
+    """The program's output. `size` is that of any input that it reads from a file."""
     if not (program := shutil.which("java")):
         raise Unavailable("it needs Java, and no `java` is on the PATH")
     seconds = PATIENCE + PATIENCE_A_CHARACTER * (len(text) + size)

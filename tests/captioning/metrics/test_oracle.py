@@ -1,20 +1,26 @@
 """Against pycocoevalcap, and the scores that the paragraph systems' authors published."""
 
+from random import Random
+
 import pytest
 from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
+from pycocoevalcap.meteor.meteor import Meteor
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
 from captioning.formats import read_dataset, read_results
-from captioning.metrics import References, tokenize
+from captioning.metrics import References, score, tokenize
 
 QUIRKS = [
     "It isn't, cannot and won't; they're gonna!",
     "A T-shirt in black/white at 3:30 p.m. in the U.S. costs $1,000 (10% off) <unk> 😀",
     "The dogs' “toys” [sic] {x} of the 1990's… it’s five o'clock at Dunkin' Donuts :)",
     "A café on Main St. sells 3.5mm plugs -- No. 5 vs. B&W, e.g. a dog.The cat",
+    "See www.example.org or flickr.com/photos/x for 1234.jpg; the dog&apos;s 3 1/2 ft. tall",
 ]
+WORDS = "a The dog man's T-shirt U.S. isn't dogs' 3 1.5 2nd I St. no café black/white cannot t.v."
+GAPS = [*" " * 14, *".,-/;:!?'\"()&’—", ". ", ", ", ' "', '" ', "' ", " (", "...", " $", "% ", " ."]
 
 
 def oracle_tokens(texts):
@@ -23,7 +29,14 @@ def oracle_tokens(texts):
 
 
 def test_the_tokenizer_shares_its_quirks(java):
-    assert [tokenize(text) for text in QUIRKS] == oracle_tokens(QUIRKS)
+    random = Random(0)
+    invented = [
+        "".join(random.choice(WORDS.split()) + random.choice(GAPS) for _ in range(3)) + " end"
+        for _ in range(3000)
+    ]
+    texts = QUIRKS + invented
+    pairs = zip(texts, oracle_tokens(texts), strict=True)
+    assert [text for text, tokens in pairs if tokenize(text) != tokens] == []
 
 
 def test_the_tokenizer_agrees_on_real_text(java, shared):
@@ -56,7 +69,23 @@ def test_every_caption_scores_as_in_pycocoevalcap(shared):
         assert found == pytest.approx(list(scores), rel=1e-9, abs=0)
 
 
-def test_it_gives_the_published_paragraph_scores(java, shared):
+def test_meteor_agrees_on_sentences_and_paragraphs(java, shared):
+    flickr = read_dataset(shared / "flickr8k")[:300]
+    images = read_dataset(shared / "stanford-paragraph/para_captions_val.json")
+    system = read_results(shared / "stanford-paragraph/system_b_results.json", images).captions
+    rows = [(image.references[0], image.references[1:]) for image in flickr]
+    rows += [(system[image.name], image.references) for image in images[:50]]
+    rows += [(text, [text.replace("dog", "hound"), QUIRKS[0]]) for text in QUIRKS]
+    ours = score(*({n: row[side] for n, row in enumerate(rows)} for side in (0, 1)), ["meteor"])
+
+    truth = {n: [" ".join(tokenize(t)) for t in texts] for n, (_, texts) in enumerate(rows)}
+    guess = {n: [" ".join(tokenize(text))] for n, (text, _) in enumerate(rows)}
+    corpus, each = Meteor().compute_score(truth, guess)
+    assert [values["meteor"] for values in ours.captions.values()] == pytest.approx(each, abs=1e-9)
+    assert ours.corpus["meteor"] == pytest.approx(corpus, abs=1e-9)
+
+
+def test_it_gives_the_published_paragraph_scores(shared):
     images = read_dataset(shared / "stanford-paragraph/para_captions_val.json")
     results = read_results(shared / "stanford-paragraph/system_a_results.json", images)
     scores = References({i.name: i.references for i in images}).score(results.captions.items())

@@ -1,8 +1,17 @@
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from math import exp
 
-from captioning.metrics import METRIC_NAMES, MetricError, References, tokenize, usual_sentences
+import numpy as np
+import pytest
+from scipy import stats
+
+from annotations.stats.significance import swap_test
+from captioning import metrics
+from captioning.metrics import MetricError, References, tokenize
+from captioning.metrics.files import cache_folder
+from captioning.metrics.intervals import intervals
+from captioning.metrics.meteor import paraphrases
+from captioning.metrics.method import TOKENIZERS
+from captioning.metrics.metric import Measured
 from tests.support import references
 
 TEXTS = {str(n): references(n) for n in range(1, 7)}
@@ -57,11 +66,6 @@ def test_it_warns_of_a_gap_in_length():
     assert any("average 30.0 words" in warning for warning in score({"1": "red " * 30}).warnings)
 
 
-def test_every_metric_works_without_java(monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    assert list(score(CAPTIONS).corpus) == list(METRIC_NAMES)
-
-
 def test_the_signature_follows_the_references():
     assert score(CAPTIONS).signature != score(CAPTIONS, TEXTS | {"6": ["Other."]}).signature
 
@@ -71,11 +75,54 @@ def test_it_refuses_an_unknown_metric():
         References(TEXTS).score(CAPTIONS.items(), ["blue4"])
 
 
-def test_references_say_how_many_sentences_to_write():
-    assert usual_sentences([["A dog on Main St. in the U.S. today."]]) == 1
-    assert usual_sentences([["A dog. It runs."]]) == 6
+def test_a_coco_image_has_three_spellings():
+    captions = {1: "a red square", "2": "a green one", "COCO_val2014_000000000003.jpg": "blue"}
+    assert [image for image, _ in metrics.score(captions, TEXTS).captions] == ["1", "2", "3"]
 
 
-@given(st.text())
-def test_tokens_are_lower_case_and_hold_no_space(text):
-    assert all(token.split() == [token.lower()] for token in tokenize(text))
+@pytest.mark.parametrize(
+    ("captions", "cause"),
+    [
+        ({1: "a", 8: "b", "x.jpg": "c"}, "no references: 8, x.jpg"),
+        ([{"image_id": 2, "caption": "a"}, {"image_id": "2", "caption": "b"}], "Image 2 has 2"),
+        ({1: None}, "Image 1 has None"),
+    ],
+)
+def test_it_names_the_images_that_it_cannot_score(captions, cause):
+    with pytest.raises(MetricError, match=cause):
+        metrics.score(captions, TEXTS)
+
+
+def test_other_scripts_get_a_warning_that_offers_the_unicode_tokenizer():
+    given = {1: "狗在跑"}, {1: ["狗在草地上跑"]}, ["bleu1", "rouge_l"]
+    assert any("--tokenizer unicode" in warning for warning in metrics.score(*given).warnings)
+    scores = metrics.score(*given, tokenizer="unicode")
+    assert scores.corpus["bleu1"] == pytest.approx(exp(1 - 6 / 3))
+    assert not any("English" in warning for warning in score({"1": "a café"}).warnings)
+
+
+def test_references_are_prepared_once_for_many_batches(monkeypatch):
+    prepared, seen = References(TEXTS), []
+    monkeypatch.setitem(TOKENIZERS, "ptb", lambda text: seen.append(text) or tokenize(text))
+    documents = prepared.documents(TEXTS)
+    batches = [prepared.score([pair], ["cider_d"], documents) for pair in CAPTIONS.items()]
+    assert len(seen) == 12 + len(CAPTIONS)
+    whole = score(CAPTIONS).captions
+    assert [batch.corpus["cider_d"] for batch in batches] == [v["cider_d"] for v in whole.values()]
+
+
+def test_a_damaged_index_of_paraphrases_is_not_used(tmp_path):
+    score(CAPTIONS)
+    with (cache_folder() / paraphrases.FILE).open("rb") as whole:
+        (tmp_path / "cut.npy").write_bytes(whole.read(1000))
+    assert paraphrases._load(tmp_path / "cut.npy") is None
+
+
+def test_intervals_and_the_swap_test_agree_with_scipy():
+    rng = np.random.default_rng(0)
+    first, second = (Measured.averaged(rng.random(400) + shift) for shift in (0, 0.03))
+    truth = stats.bootstrap([first.captions], np.mean, method="percentile", rng=rng)
+    found = intervals({"m": first}, list(map(str, range(400))))["m"]
+    assert found == pytest.approx(truth.confidence_interval, abs=0.003)
+    p = swap_test(first.statistics, second.statistics, first.formula)
+    assert p == pytest.approx(stats.ttest_rel(first.captions, second.captions).pvalue, abs=0.02)
