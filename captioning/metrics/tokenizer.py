@@ -111,7 +111,8 @@ CHUNK = re.compile(rf"(?:{TAG}|\S| (?=\d))+", re.IGNORECASE)
 MAY_SPAN = re.compile(r"[.)\d] \d|<")
 # An initial before one of these ends a sentence instead: "the letter T. The sign …".
 SENTENCE_AFTER_INITIAL = re.compile(
-    r"\.(?<=[A-Za-z]\.)(?<![\w.'/-]..)(?= (?:A|About|According|Additionally|After|An|As|At|But|"
+    r"\.(?<=[A-Za-z]\.)(?<!\w..)(?<!\w[.'/-]..)"
+    r"(?= (?:A|About|According|Additionally|After|An|As|At|But|"
     r"Earlier|He|Her|Here|However|If|In|It|Last|Many|More|Now|Once|One|Other|Our|She|Since|So|Some|"
     r"Such|That|The|Their|Then|There|These|They|This|We|What|When|While|Yet|You)(?!\S))"
 )

@@ -7,13 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from captioning.formats import read_dataset, read_results
 from captioning.metrics import MetricError, coco, score
 from captioning.metrics import java as running
 from captioning.metrics.files import packaged
-from tests.support import ROOT, SYSTEMS, references
-
-REFERENCES = {n: references(n) for n in range(1, 7)}
-CAPTIONS = {n: SYSTEMS["sys-gamma"](n) for n in REFERENCES} | {2: "the\rimage ||| is green", 3: "!"}
+from tests.support import ROOT, references
 
 # Any attempt to write outside the cache folder fails, as it would in a read-only installation.
 NOTEBOOK = """
@@ -36,8 +34,22 @@ def test_it_needs_no_java_no_django_and_no_writable_installation():
     assert done.stdout == "bleu1 bleu2 bleu3 bleu4 meteor rouge_l cider_d\n", done.stderr
 
 
-def test_the_java_engine_agrees_under_a_space_and_decimal_commas(java, tmp_path, monkeypatch):
-    # Links to its files, since the program would see through a link to their folder.
+@pytest.fixture
+def texts(shared):
+    """Captions and references: sentences, paragraphs and oddities."""
+    flickr = read_dataset(shared / "flickr8k")[:300]
+    images = read_dataset(shared / "stanford-paragraph/para_captions_val.json")
+    system = read_results(shared / "stanford-paragraph/system_b_results.json", images).captions
+    rows = [(image.references[0], image.references[1:]) for image in flickr]
+    rows += [(system[image.name], image.references) for image in images[:50]]
+    rows += [(text, references(2)) for text in ("the\rimage ||| is green", "!", "U.S. green-blue")]
+    return [dict(enumerate(side)) for side in zip(*rows, strict=True)]
+
+
+def test_the_java_engine_agrees_under_a_space_and_decimal_commas(
+    java, texts, tmp_path, monkeypatch
+):
+    # The programs would see through links, so they are copied.
     source, moved = packaged(""), tmp_path / "my packages"
     for path in [*source.glob("meteor/**/*.*"), *source.glob("tokenizer/*.jar")]:
         (link := moved / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
@@ -49,7 +61,7 @@ def test_the_java_engine_agrees_under_a_space_and_decimal_commas(java, tmp_path,
     monkeypatch.setattr(coco, "packaged", lambda name: moved / name)
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Duser.language=de -Duser.country=DE")
 
-    ours, theirs = score(CAPTIONS, REFERENCES), score(CAPTIONS, REFERENCES, engine="pycocoevalcap")
+    ours, theirs = score(*texts), score(*texts, engine="pycocoevalcap")
     assert theirs.corpus == pytest.approx(ours.corpus, abs=1e-9)
     for pair, values in ours.captions.items():
         assert theirs.captions[pair] == pytest.approx(values, abs=1e-9)
@@ -72,4 +84,4 @@ def test_a_java_that_hangs_or_dies_gives_a_clear_error(tmp_path, monkeypatch, sc
     if "sleep" in script:
         monkeypatch.setattr(running, "PATIENCE", 0.1)
     with pytest.raises(MetricError, match=f"{cause}.*The native engine needs no Java"):
-        score({1: "a"}, REFERENCES, engine="pycocoevalcap")
+        score({1: "a"}, {1: "b"}, engine="pycocoevalcap")

@@ -5,12 +5,11 @@ from random import Random
 import pytest
 from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
-from pycocoevalcap.meteor.meteor import Meteor
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
 from captioning.formats import read_dataset, read_results
-from captioning.metrics import References, score, tokenize
+from captioning.metrics import References, tokenize
 
 QUIRKS = [
     "It isn't, cannot and won't; they're gonna!",
@@ -67,22 +66,6 @@ def test_every_caption_scores_as_in_pycocoevalcap(shared):
         assert ours.corpus[key] == pytest.approx(total, rel=1e-9)
         found = [values[key] for values in ours.captions.values()]
         assert found == pytest.approx(list(scores), rel=1e-9, abs=0)
-
-
-def test_meteor_agrees_on_sentences_and_paragraphs(java, shared):
-    flickr = read_dataset(shared / "flickr8k")[:300]
-    images = read_dataset(shared / "stanford-paragraph/para_captions_val.json")
-    system = read_results(shared / "stanford-paragraph/system_b_results.json", images).captions
-    rows = [(image.references[0], image.references[1:]) for image in flickr]
-    rows += [(system[image.name], image.references) for image in images[:50]]
-    rows += [(text, [text.replace("dog", "hound"), QUIRKS[0]]) for text in QUIRKS]
-    ours = score(*({n: row[side] for n, row in enumerate(rows)} for side in (0, 1)), ["meteor"])
-
-    truth = {n: [" ".join(tokenize(t)) for t in texts] for n, (_, texts) in enumerate(rows)}
-    guess = {n: [" ".join(tokenize(text))] for n, (text, _) in enumerate(rows)}
-    corpus, each = Meteor().compute_score(truth, guess)
-    assert [values["meteor"] for values in ours.captions.values()] == pytest.approx(each, abs=1e-9)
-    assert ours.corpus["meteor"] == pytest.approx(corpus, abs=1e-9)
 
 
 def test_it_gives_the_published_paragraph_scores(shared):
