@@ -64,6 +64,11 @@ LETTER = r"[^\0-@\[-`{-\x7f‐‑‘’“”]"
 ALNUM = r"[^\0-/:-@\[-`{-\x7f‐‑‘’“”]"
 CLITIC = "(?:[smd]|re|ve|ll)"
 PART = rf"(?:[dol]['’`‘](?={ALNUM}{{2}}))?{ALNUM}+"
+WORDS = (
+    rf"{LETTER}{ALNUM}*(?:[.!?]{LETTER}{ALNUM}*)*",  # a missing space glues sentences
+    rf"{PART}(?:[-_‐‑]{PART})*",  # T-shirt
+    r"[a-z0-9][a-z0-9.,]*(?:-(?:[a-z](?:\.[a-z])+\.|[a-z0-9]+))+",  # 1.5-inch
+)
 TAG = r"""</?[a-z][\w:.-]*(?: [a-z][\w:.-]*(?: ?= ?(?:"[^"]*"|'[^']*'))?)* ?/?>"""
 
 # At each position the rule with the longest match wins, as in Stanford's lexer. A group named
@@ -89,9 +94,7 @@ RULES = [
         rf"(?-i:[A-HJ-XZn]['’`‘]{LETTER}{{2,}})",
         rf"(?-i:{LETTER}+[aeiouyAEIOUY]['’`‘][aeiouA-Z]{LETTER}*)",
         rf"(?P<token>(?:{SHORT_FORMS})\.).{{0,2}}",
-        rf"{LETTER}{ALNUM}*(?:[.!?]{LETTER}{ALNUM}*)*",  # a missing space glues sentences
-        rf"{PART}(?:[-_‐‑]{PART})*",  # T-shirt
-        r"[a-z0-9][a-z0-9.,]*(?:-(?:[a-z](?:\.[a-z])+\.|[a-z0-9]+))+",  # 1.5-inch
+        *WORDS,
         r"[a-z0-9]+(?:-[a-z]+){0,2}(?:\\?/[a-z0-9]+(?:-[a-z]+){0,2}){1,2}",  # black/white
         r"[-+]?(?:\d*(?:[.:,]\d+)+|\d+)",  # 3:30, 1,000
         r"(?:\d{1,4}[- ])?\d{1,4}/\d{1,4}",  # 3 1/2
@@ -101,7 +104,7 @@ RULES = [
         rf"(?:[a-z](?:\.[a-z])*|{TITLES})\.",  # p.m.
         rf"(?P<token>(?:{ALNUM}+\.)+(?:{FILE_TYPES}))(?:[ .?!,]|$)",
         r"(?P<token>(?:art|ca|figs?|nos?|op|pp|prop)\.) ?\d",
-        rf"(?P<token>(?:{PART}(?:-{PART})*|{LETTER}{ALNUM}*(?:[.!?]{LETTER}{ALNUM}*)+)\.)[,;:]",
+        rf"(?P<token>(?:{'|'.join(WORDS)})\.)[,;:]",
         r"-[lr][rsc]b-|[?!]+|\.{3,}|-+|_+|\*+|(?:\\\*)+|#+|@+|''|[`‘’“”]{1,2}|<<|>>",
         r".",
     )
