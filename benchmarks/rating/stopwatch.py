@@ -7,6 +7,7 @@ from playwright.sync_api import Browser, Page
 
 # The start lies in sessionStorage, so that it outlives a page load.
 WATCH = """
+const say = console.log; // which a page may silence
 addEventListener("keydown", (event) => {
   if (event.key !== "%(key)s") return;
   sessionStorage.pressed = performance.timeOrigin + event.timeStamp;
@@ -20,7 +21,7 @@ addEventListener("keydown", (event) => {
   if (!images.every((image) => image.naturalWidth && image.complete)) return;
   delete sessionStorage.pressed;
   // A task queued during a frame runs once that frame is painted.
-  const report = () => console.log(`painted ${performance.timeOrigin + performance.now() - pressed}`);
+  const report = () => say(`painted ${performance.timeOrigin + performance.now() - pressed}`);
   scheduler.postTask(report, { priority: "user-blocking" });
 })();
 """
