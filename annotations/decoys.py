@@ -14,7 +14,7 @@ FEWEST_WORDS = 5  # fewer may still read well when shuffled
 WHY = {
     Decoy.SHUFFLED: "Its words were shuffled, so it is not good English.",
     Decoy.FOREIGN: "It was written for another image.",
-    "": "A person wrote it for this image.",
+    "": "It is a reference: a right caption for this image.",
 }
 
 

@@ -171,9 +171,9 @@ class Criterion(models.Model):
         return range(low, high + 1)
 
     def legend(self) -> list[tuple[int, str, str]]:
-        """Each anchor after its number, and its label if it has one: what precedes a colon."""
+        """Each anchor after its number, and its label (what precedes a colon) if all fit a line."""
         labels = [anchor.partition(":")[0] for anchor in self.anchors]
-        short, last = all(len(label) < 13 for label in labels), len(labels) - 1
+        short, last = len("".join(labels)) < 24, len(labels) - 1
         return [
             (
                 round(100 * n / last) if self.kind == self.Kind.SLIDER else n + 1,

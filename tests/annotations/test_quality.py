@@ -53,7 +53,7 @@ def test_practice_has_feedback_and_is_on_an_image_outside_the_study(opened):
     study = opened(practice=1)
     practice = next_assignment(rater := invite(study, 1)[0])
     feedback = [card.questions[0].feedback for card in screen_of(practice, rater).cards]
-    assert ([2, 3], "A person wrote it for this image.") in feedback
+    assert ([2, 3], "It is a reference: a right caption for this image.") in feedback
     assert not practice.sample.slots.exists()
     finish(practice, lambda *_: 1)
     work = screen_of(next_assignment(rater), rater)

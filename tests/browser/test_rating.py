@@ -37,6 +37,8 @@ def test_no_response_of_a_stage_gives_away_later_evidence_or_a_system(opened, an
         answer_all(page)
         expect(page.locator("#saving")).to_have_text("Saved")
         check_accessible(page)
+        for part in page.locator(".references li, .question, .answer").all():
+            expect(part).to_be_in_viewport(ratio=0.99)
         everything = repr(responses)
         assert not [secret for secret in SECRETS if secret in everything]
         found.append(
