@@ -1,8 +1,10 @@
 import errno
+import shutil
 import sqlite3
 
 import django.db
 from botocore.exceptions import BotoCoreError, ClientError
+from django.conf import settings
 
 from captioning.formats import InputError
 from captioning.metrics import MetricError
@@ -21,6 +23,7 @@ def outage(error: BaseException | None) -> str:
     if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or (
         getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
         or getattr(error, "sqlstate", None) == "53100"
+        or not shutil.disk_usage(settings.DATA_FOLDER).free  # torch does not say why a write failed
     ):
         return f"The disk is full ({detail})."
     # A library may raise an error of its own while it clears up.

@@ -9,6 +9,7 @@ from django.conf import settings
 from filelock import FileLock
 
 RUN_JOB = "captionjury.run_job"
+PATIENCE = {"socket_connect_timeout": 5, "socket_timeout": 15}  # seconds, for Redis
 
 app = Celery("captionjury", broker=settings.BROKER_URL or f"sqla+sqlite:///{settings.BROKER_FILE}")
 app.conf.update(
@@ -16,10 +17,11 @@ app.conf.update(
     task_publish_retry=False,  # a page must not hang; the sweep sends the job again
     worker_prefetch_multiplier=1,
     worker_enable_remote_control=False,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
     worker_hijack_root_logger=False,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    broker_transport_options={"max_retries": 0},
+    broker_transport_options={"max_retries": 0} | (PATIENCE if settings.BROKER_URL else {}),
 )
 
 

@@ -31,13 +31,14 @@ def _supervise(queue: str, stopping: threading.Event) -> None:
     command = [sys.executable, "-P", "-m", "evalsite", "worker", "--queue", queue, "--supervised"]
     path = os.pathsep.join(sys.path)  # a checkout is not installed
     while not stopping.is_set():
-        # In a session of its own, a worker hears of Ctrl-C once: when its input closes.
+        # In a group of its own, a worker hears of Ctrl-C once: when its input closes. Not in a
+        # session of its own, which Linux would give as much time as the server, however nice.
         with subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=sys.stderr,
             env=os.environ | {"PYTHONPATH": path},
-            start_new_session=True,
+            process_group=0 if os.name == "posix" else None,
         ) as process:
             while process.poll() is None and not stopping.wait(0.2):
                 pass

@@ -1,18 +1,17 @@
 """Starting, cancelling and retrying jobs, and recovering the lost ones."""
 
 import logging
-from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F
-from django.utils.timezone import now
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
 
 from captioning.jobs.kinds import KINDS
 from captioning.models import Job
+from captioning.models.jobs import LEASE
 from evalsite.celery import RUN_JOB, app
 
 MOST_CRASHES = 3
-FORGOTTEN_AFTER = timedelta(seconds=15)
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +26,7 @@ def wake(job: Job) -> None:
     """Tell a worker, once the row is there for it to find."""
 
     def send() -> None:
-        Job.objects.filter(pk=job.pk).update(sent=now())
+        Job.with_chunks.filter(pk=job.pk).update(sent=Now())
         try:
             app.send_task(RUN_JOB, args=[job.pk], queue=KINDS[job.kind].queue)
         except Exception as error:  # each broker has errors of its own
@@ -39,8 +38,10 @@ def wake(job: Job) -> None:
 def cancel_job(job: Job) -> None:
     """A running job stops between two batches."""
     row = Job.objects.filter(pk=job.pk)
-    row.filter(state=Job.State.QUEUED).update(state=Job.State.CANCELLED, finished=now())
-    row.filter(state=Job.State.RUNNING).update(cancelling=True)
+    with transaction.atomic():
+        end(job, row.filter(state=Job.State.QUEUED), Job.State.CANCELLED)
+        if row.filter(state=Job.State.RUNNING).update(cancelling=True):
+            job.chunks.delete()
 
 
 def retry_job(job: Job) -> None:
@@ -50,24 +51,37 @@ def retry_job(job: Job) -> None:
         wake(job)
 
 
+@transaction.atomic
+def end(job: Job, row: QuerySet[Job], state: Job.State, **fields: str) -> bool:
+    """If `row` still finds the job. Whoever works on a chunk of it stops at the next batch."""
+    if ended := row.update(state=state, finished=Now(), **fields):
+        job.chunks.delete()
+    return bool(ended)
+
+
+@transaction.atomic
+def set_back(job: Job, row: QuerySet[Job], cause: str, advice: str = "") -> None:
+    """Queue a job again that was cut short, unless it seems to bring that about itself."""
+    if end(job, row.filter(cancelling=True), Job.State.CANCELLED):
+        return
+    if job.crashes + 1 >= MOST_CRASHES:
+        error = f"{cause} The job was cut short {MOST_CRASHES} times. {advice}"
+        end(job, row, Job.State.FAILED, error=error.strip())
+    elif row.update(state=Job.State.QUEUED, crashes=F("crashes") + 1):
+        job.note(f"{cause} {job.title if job.whole_id else 'The job'} is queued again.")
+        wake(job)
+
+
 def recover_expired() -> None:
-    """Queue again the jobs whose worker died, unless they seem to be what kills it."""
-    expired = Job.objects.filter(state=Job.State.RUNNING, lease_ends__lt=now())
+    expired = Job.with_chunks.filter(state=Job.State.RUNNING, lease_ends__lt=Now())
     for job in expired.all():
-        row = expired.filter(pk=job.pk)
-        if job.cancelling:
-            row.update(state=Job.State.CANCELLED, holder="", finished=now())
-        elif job.crashes + 1 >= MOST_CRASHES:
-            error = f"Its worker died {MOST_CRASHES} times. It may have run out of memory."
-            row.update(state=Job.State.FAILED, holder="", error=error, finished=now())
-        elif row.update(state=Job.State.QUEUED, holder="", crashes=F("crashes") + 1):
-            job.log.create(text="The worker stopped answering. The job is queued again.")
-            wake(job)
+        row = expired.filter(pk=job.pk, holder=job.holder)
+        set_back(job, row, "Its worker died.", "It may have run out of memory.")
 
 
 def resend_forgotten(queue: str) -> None:
     """For an idle worker to call: a job that still waits for it has lost its message."""
     kinds = [name for name, kind in KINDS.items() if kind.queue == queue]
-    waiting = Job.objects.filter(state=Job.State.QUEUED, kind__in=kinds)
-    for job in waiting.filter(sent__lt=now() - FORGOTTEN_AFTER).order_by("pk"):
+    waiting = Job.with_chunks.filter(state=Job.State.QUEUED, kind__in=kinds)
+    for job in waiting.filter(sent__lt=Now() - LEASE / 3).order_by("pk"):
         wake(job)

@@ -2,21 +2,25 @@
 
 import logging
 import pkgutil
-import shutil
 import threading
 import traceback
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import count
 
 from django.db import connection, transaction
-from django.utils.timezone import now
+from django.db.models.functions import Now
 
-from captioning.errors import USER_ERRORS
+from captioning import mirror
+from captioning.errors import DATABASE_ERRORS, USER_ERRORS, outage
+from captioning.jobs.control import end, set_back
 from captioning.jobs.kinds import KINDS
-from captioning.jobs.work import Cancelled, Outcome, Released, Work
+from captioning.jobs.work import Cancelled, Outcome, Released, Work, shutting_down
 from captioning.models import Job
 from captioning.models.jobs import HEARTBEAT, LEASE
+from evalsite.logs import without_secrets
 
 UNEXPECTED = "Unexpected error"
 
@@ -26,15 +30,16 @@ logger = logging.getLogger(__name__)
 def claim(job_id: int) -> Work | None:
     # The broker may deliver a message twice; only one update can win.
     holder = uuid.uuid4().hex
-    won = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+    Job.with_chunks.filter(pk=job_id, state=Job.State.QUEUED).update(
         state=Job.State.RUNNING,
         holder=holder,
-        lease_ends=now() + LEASE,
+        lease_ends=Now() + LEASE,
         phase="Starting",
         total=0,
         rate=None,
     )
-    return Work(Job.objects.get(pk=job_id)) if won else None
+    job = Job.with_chunks.filter(pk=job_id, holder=holder).first()
+    return Work(job) if job else None
 
 
 def run_job(job_id: int) -> Job | None:
@@ -42,19 +47,12 @@ def run_job(job_id: int) -> Job | None:
     if not (work := claim(job_id)):
         return None
     try:
-        with every_heartbeat(lambda: work.row.update(lease_ends=now() + LEASE)):
+        with every_heartbeat(lambda: work.row.update(lease_ends=Now() + LEASE)):
             function = pkgutil.resolve_name(KINDS[work.job.kind].function)
             outcome = function(work, **work.job.parameters)
         return _finish(work, outcome)
-    except Cancelled:
-        work.row.update(state=Job.State.CANCELLED, finished=now())
-    except USER_ERRORS as error:
-        work.row.update(state=Job.State.FAILED, error=str(error), finished=now())
-    except Released:
-        work.row.update(state=Job.State.QUEUED)
     except Exception as error:
-        work.log(traceback.format_exc())
-        work.row.update(state=Job.State.FAILED, error=f"{UNEXPECTED}: {error!r}", finished=now())
+        _once_the_database_answers(partial(_stop, work, error))
     except BaseException:  # a second Ctrl-C is raised inside the job
         work.row.update(state=Job.State.QUEUED)
         raise
@@ -63,13 +61,42 @@ def run_job(job_id: int) -> Job | None:
 
 def _finish(work: Work, outcome: Outcome) -> Job | None:
     with transaction.atomic():
-        if not work.row.update(state=Job.State.DONE, result_url=outcome.url, finished=now()):
+        if not end(work.job, work.row, Job.State.DONE, result_url=outcome.url):
             return None
         if outcome.then:
             outcome.then.parent = work.job
             outcome.then.save()
-    shutil.rmtree(work.job.folder, ignore_errors=True)
+    if work.job.folder.exists():
+        mirror.drop(work.job.folder)
     return outcome.then
+
+
+def _stop(work: Work, error: Exception) -> None:
+    if isinstance(error, Cancelled):
+        end(work.job, work.row, Job.State.CANCELLED)
+    elif isinstance(error, Released):
+        work.row.update(state=Job.State.QUEUED)
+    elif isinstance(error, DATABASE_ERRORS):
+        set_back(work.job, work.row, outage(error))
+    elif cause := str(error) if isinstance(error, USER_ERRORS) else outage(error):
+        end(work.job, work.row, Job.State.FAILED, error=cause)
+    else:
+        work.log(without_secrets("".join(traceback.format_exception(error))))
+        end(work.job, work.row, Job.State.FAILED, error=without_secrets(f"{UNEXPECTED}: {error!r}"))
+
+
+def _once_the_database_answers(action: Callable[[], None]) -> None:
+    """A job's end is written down even if that must wait for a restart, or for room on the disk."""
+    for attempt in count():
+        try:
+            return action()
+        except DATABASE_ERRORS as error:
+            if attempt % 20 == 1:
+                logger.warning("%s The job waits.", outage(error))
+            connection.close()
+            if shutting_down.wait(HEARTBEAT.total_seconds()):
+                break
+    return None
 
 
 @contextmanager
@@ -81,10 +108,11 @@ def every_heartbeat(action: Callable[[], object]) -> Iterator[None]:
         while not over.wait(HEARTBEAT.total_seconds()):
             try:
                 action()
-            except Exception:  # the next beat may find the database back
-                logger.exception("A heartbeat failed.")
-            finally:
+            except Exception as error:  # the next beat may find the database back
+                cause = outage(error)
+                logger.warning("A heartbeat failed. %s", cause, exc_info=not cause)
                 connection.close()
+        connection.close()
 
     thread = threading.Thread(target=repeat, daemon=True)
     thread.start()

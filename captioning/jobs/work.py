@@ -41,11 +41,11 @@ class Work:
     def __init__(self, job: Job) -> None:
         self.job = job
         # Every write goes through this, so a worker that lost its lease changes nothing.
-        self.row = Job.objects.filter(pk=job.pk, holder=job.holder, state=Job.State.RUNNING)
+        self.row = Job.with_chunks.filter(pk=job.pk, holder=job.holder, state=Job.State.RUNNING)
 
     def log(self, *lines: str) -> None:
         for line in lines:
-            self.job.log.create(text=line)
+            self.job.note(line)
 
     def phase(
         self, name: str, total: int = 0, unit: str = "", start: int = 0
@@ -71,13 +71,13 @@ class Work:
         if cancelling is None or shutting_down.is_set():
             raise Released
 
-    def store(self, rows: Iterable[Row]) -> None:
+    def store(self, rows: Iterable[Row], skip_stored: bool = False) -> None:
         """Insert in short batches."""
         rows = iter(rows)
         while batch := list(islice(rows, ROWS_A_BATCH)):
             self.check()
             with _paced(len(batch) == ROWS_A_BATCH):
-                type(batch[0])._base_manager.bulk_create(batch)
+                type(batch[0])._base_manager.bulk_create(batch, ignore_conflicts=skip_stored)
 
     def insert(
         self,

@@ -4,15 +4,16 @@ import os
 import socket
 import threading
 import warnings
+from datetime import timedelta
 
 from celery.exceptions import SecurityWarning
 from celery.signals import worker_ready, worker_shutting_down
-from django.utils.timezone import now
+from django.db.models.functions import Now
 
 from captioning.jobs.control import recover_expired, resend_forgotten, wake
 from captioning.jobs.running import every_heartbeat, run_job
 from captioning.jobs.work import shutting_down
-from captioning.models import Worker
+from captioning.models import Job, Worker
 from evalsite.celery import RUN_JOB, app, prune_broker
 
 busy = threading.Lock()
@@ -21,7 +22,9 @@ busy = threading.Lock()
 @app.task(name=RUN_JOB)
 def run(job_id: int) -> None:
     with busy:
-        if following := run_job(job_id):
+        # A chunk's job comes first if it has lost its worker: it runs the chunks, and reports.
+        waiting = Job.with_chunks.filter(pk=job_id, whole__state=Job.State.QUEUED)
+        if following := run_job(waiting.values_list("whole", flat=True).first() or job_id):
             wake(following)
 
 
@@ -35,13 +38,14 @@ def work(queue: str) -> None:
     name = f"{queue}-{os.getpid()}@{socket.gethostname()}"
 
     def beat() -> None:
-        Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen": now()})
+        Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen": Now()})
         recover_expired()
         if not busy.locked():
             resend_forgotten(queue)
             prune_broker()
 
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root, as in a container
+    Worker.objects.filter(seen__lt=Now() - timedelta(days=1)).delete()
     worker_ready.connect(lambda **details: beat(), weak=False)
     options = [f"--queues={queue}", f"--hostname={name}", "--pool=solo", "--loglevel=WARNING"]
     options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]

@@ -138,6 +138,15 @@ class Migration(migrations.Migration):
                         to="captioning.job",
                     ),
                 ),
+                (
+                    "whole",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="captioning.job",
+                    ),
+                ),
             ],
             options={
                 "ordering": ("-pk",),

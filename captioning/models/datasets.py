@@ -1,4 +1,5 @@
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
 from django.core.files.storage import default_storage
@@ -87,12 +88,15 @@ class Image(models.Model):
         return self.name
 
     def data(self) -> bytes:
-        if not (path := Path(self.file)).is_absolute():
-            with default_storage.open(self.file) as file:
-                return file.read()
-        # Annotators and models must see the picture that was imported, or none.
-        if hashlib.sha256(data := read_bytes(path)).hexdigest() != self.digest:
-            raise InputError(f"{path} has changed since it was imported in place. Put it back.")
+        """Annotators and models must see the picture that was imported, or none."""
+        if (path := Path(self.file)).is_absolute():
+            data, fault = read_bytes(path), f"{path} has changed since it was imported in place."
+        else:
+            data, fault = b"", f"The stored file of {self.name} ({self.file}) is damaged or gone."
+            with suppress(FileNotFoundError), default_storage.open(self.file) as file:
+                data = file.read()
+        if hashlib.sha256(data).hexdigest() != self.digest:
+            raise InputError(f"{fault} Put it back.")
         return data
 
     def picture(self) -> Picture:

@@ -1,13 +1,19 @@
-from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils.timezone import now
 
-HEARTBEAT = timedelta(seconds=3)
-LEASE = timedelta(seconds=45)
+# Leases are set and read by the database's clock, since workers' own clocks may differ.
+LEASE = settings.JOB_LEASE
+HEARTBEAT = LEASE / 15
+
+
+class WholeJobs(models.Manager["Job"]):
+    def get_queryset(self) -> models.QuerySet["Job"]:
+        return super().get_queryset().filter(whole=None)
 
 
 class Job(models.Model):
@@ -24,6 +30,7 @@ class Job(models.Model):
     title = models.TextField()
     parameters = models.JSONField(default=dict)
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
+    whole = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")  # of a chunk
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     cancelling = models.BooleanField(default=False)
     error = models.TextField(blank=True)
@@ -44,16 +51,27 @@ class Job(models.Model):
     sent = models.DateTimeField(default=now)
     finished = models.DateTimeField(null=True)
 
+    objects = WholeJobs()
+    with_chunks = models.Manager["Job"]()
+
     class Meta:
         ordering = ("-pk",)
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.pk])
 
+    def note(self, text: str) -> None:
+        """A chunk writes in the log of its whole."""
+        LogLine.objects.create(job_id=self.whole_id or self.pk, text=text.replace("\0", ""))
+
     @property
     def folder(self) -> Path:
         """For its checkpoints."""
         return settings.DATA_FOLDER / "jobs" / str(self.pk)
+
+    @property
+    def chunks(self) -> models.QuerySet["Job"]:
+        return Job.with_chunks.filter(whole=self).order_by("pk")
 
     @property
     def active(self) -> bool:
@@ -87,6 +105,9 @@ class Worker(models.Model):
     seen = models.DateTimeField()
 
     @classmethod
+    def alive(cls) -> models.QuerySet["Worker"]:
+        return cls.objects.filter(seen__gt=Now() - LEASE / 2).order_by("name")
+
+    @classmethod
     def live_queues(cls) -> set[str]:
-        alive = cls.objects.filter(seen__gt=now() - 5 * HEARTBEAT)
-        return set(alive.values_list("queue", flat=True))
+        return set(cls.alive().values_list("queue", flat=True))

@@ -1,3 +1,4 @@
+import os
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
@@ -15,6 +16,8 @@ class Command(base.Command):
         parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
 
     def handle(self, *args: Any, queue: str, supervised: bool, **options: Any) -> None:
+        if hasattr(os, "nice"):
+            os.nice(19)  # on a machine that they share, annotators come first
         if supervised:
             stop_with_supervisor()
         work(queue)

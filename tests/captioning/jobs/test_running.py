@@ -4,6 +4,7 @@ import pytest
 from django.utils.timezone import now
 
 from captioning.formats import InputError
+from captioning.jobs.chunks import share
 from captioning.jobs.control import cancel_job, recover_expired, resend_forgotten, retry_job
 from captioning.jobs.kinds import KINDS, Kind
 from captioning.jobs.running import claim, run_job
@@ -84,6 +85,48 @@ def test_a_job_that_kills_its_worker_is_tried_three_times(job):
         recover_expired()
         states.append(Job.objects.get().state)
     assert states == ["queued", "queued", "failed"]
+
+
+def shared(work, event):
+    share(
+        work,
+        "chunk",
+        [{"event": event if n == 1 else ""} for n in range(3)],
+        "Sharing",
+        6,
+        "things",
+    )
+    return Outcome("/result/")
+
+
+def chunk(work, event):
+    """The first one lets another worker take the last, which then dies."""
+    if not work.job.whole.log.exists():
+        claim((last := work.job.whole.chunks.last()).pk)
+        Job.with_chunks.filter(pk=last.pk).update(lease_ends=PAST)
+    if event == "cancel the whole":
+        cancel_job(work.job.whole)
+    return scripted(work, event.removeprefix("cancel the whole"))
+
+
+@pytest.mark.parametrize(
+    ("event", "state", "error", "log"),
+    [
+        ("", "done", "", ["ran", "ran", "Its worker died. Chunk 3 of 3 is queued again.", "ran"]),
+        ("bad input", "failed", "why", ["ran", "ran"]),
+        ("cancel the whole", "cancelled", "", ["ran", "ran"]),
+    ],
+)
+def test_how_a_shared_job_ends(db, monkeypatch, event, state, error, log):
+    for kind in ("shared", "chunk"):
+        monkeypatch.setitem(KINDS, kind, Kind("quick", f"{__name__}:{kind}"))
+    ended = run(Job(kind="shared", parameters={"event": event}))
+    assert (ended.state, ended.error, [line.text for line in ended.log.all()]) == (
+        state,
+        error,
+        log,
+    )
+    assert list(Job.with_chunks.all()) == [ended]
 
 
 def test_only_a_forgotten_job_of_this_queue_is_sent_again(job, django_capture_on_commit_callbacks):

@@ -1,0 +1,50 @@
+"""Files of the data folder that other machines need: models, checkpoints and uploaded models.
+
+With S3, a file is pushed once written and pulled before it is read. Without, nothing moves.
+"""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+
+def push(*paths: Path) -> None:
+    for path in paths if settings.S3_URL else ():
+        with path.open("rb") as file:
+            default_storage.save(_name(path), File(file))
+
+
+def pull(*paths: Path, changing: bool = False) -> None:
+    """A file that is here already stays, unless it is of a kind that keeps changing."""
+    for path in paths if settings.S3_URL else ():
+        if changing or not path.exists():
+            with suppress(FileNotFoundError), default_storage.open(_name(path)) as file:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with (partial := path.with_name(f".{uuid.uuid4().hex}")).open("wb") as copy:
+                    shutil.copyfileobj(file, copy)
+                partial.replace(path)
+
+
+def drop(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    for name in stored_files(_name(folder)) if settings.S3_URL else ():
+        default_storage.delete(name)
+
+
+def stored_files(folder: str) -> Iterator[str]:
+    """The names of the storage's files under that folder."""
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        yield from (f"{folder}/{name}" for name in files)
+        for name in folders:
+            yield from stored_files(f"{folder}/{name}")
+
+
+def _name(path: Path) -> str:
+    return path.relative_to(settings.DATA_FOLDER).as_posix()
