@@ -10,6 +10,7 @@ from django.utils.timezone import now
 
 from annotations.models import Rater, Study
 from captioning.formats import InputError
+from evalsite.audit import record
 
 TRIES = 2
 FAILED = "Failed the comprehension check twice"
@@ -68,5 +69,7 @@ def admit(rater: Rater, consents: bool, answers: Sequence[str], attempt: int) ->
     else:
         row.failed_tries += 1
         row.excluded = FAILED * (row.failed_tries >= TRIES)
+        if row.excluded:
+            record("excluded", f"{row.label}, by the comprehension check")
     row.save()
     rater.refresh_from_db()

@@ -7,6 +7,7 @@ from annotations.models import Rater, Slot, Study
 from annotations.slots import hold, locked, release, seat_surplus
 from captioning.formats import InputError
 from captioning.formats.text import clean
+from evalsite.audit import record
 
 
 @transaction.atomic
@@ -17,6 +18,7 @@ def exclude_rater(rater: Rater, reason: str) -> None:
         raise InputError("State the reason for the exclusion: the report's methods will give it.")
     rater.excluded = reason
     rater.save(update_fields=["excluded"])
+    record("excluded", rater.label)
     filled = Slot.objects.filter(holder=OuterRef("pk"), filled=True)
     rater.assignments.filter(slot__filled=True).update(vacated=Subquery(filled.values("pk")))
     release(study.slots.filter(holder__rater=rater))
@@ -30,6 +32,7 @@ def reinstate_rater(rater: Rater) -> None:
     study = locked(rater.study_id)
     rater.excluded, rater.failed_tries = "", 0
     rater.save(update_fields=["excluded", "failed_tries"])
+    record("reinstated", rater.label)
     for work in rater.assignments.exclude(vacated=None):
         if not hold(work):
             release(study.slots.filter(pk=work.vacated_id or 0))

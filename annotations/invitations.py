@@ -1,7 +1,9 @@
-"""Raters and their links. A link is one person's, and works for as long as the study lasts."""
+"""Raters and their links. A link works until it expires or is revoked."""
 
 import re
+from datetime import datetime
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 from django.urls import reverse
@@ -12,7 +14,9 @@ from annotations.models.ratings import new_token
 from annotations.report.pseudonyms import pseudonym
 from annotations.slots import locked
 from captioning.formats import InputError
+from evalsite.audit import record
 from evalsite.models import Role, User
+from evalsite.people import sign_out_everywhere
 
 MOST_AT_ONCE = 500
 
@@ -21,7 +25,7 @@ MOST_AT_ONCE = 500
 def invite(study: Study, count: int) -> list[Rater]:
     if not 1 <= count <= MOST_AT_ONCE:
         raise InputError(f"Make from 1 to {MOST_AT_ONCE} links at a time, not {count}.")
-    return [_add_rater(study, token=new_token()) for _ in range(count)]
+    return [_add_rater(study, token=new_token(), link_expires=_expiry()) for _ in range(count)]
 
 
 @transaction.atomic
@@ -33,7 +37,8 @@ def join(study: Study, user: User) -> Rater:
 @transaction.atomic
 def crowd_path(study: Study) -> str:
     """The one link for a crowd, with Prolific's placeholder where that is the parameter."""
-    Study.objects.filter(pk=study.pk, crowd_token=None).update(crowd_token=new_token())
+    unmade = Study.objects.filter(pk=study.pk, crowd_token=None)
+    unmade.update(crowd_token=new_token(), link_expires=_expiry())
     study.refresh_from_db()
     name = study.participant_parameter
     placeholder = f"{{{{%{name}%}}}}" if name == "PROLIFIC_PID" else "ID"
@@ -60,6 +65,47 @@ def accept(rater: Rater) -> User:
         rater.user = User.objects.create(name=f"annotator-{new_token()[:8]}", role=Role.ANNOTATOR)
         rater.save()
     return rater.user
+
+
+@transaction.atomic
+def renew_link(rater: Rater) -> None:
+    """The same link for another term, or a new one if it was revoked."""
+    if rater.study.is_imported:
+        raise InputError(f"{rater.study} holds imported ratings, and takes no more.")
+    if rater.user and rater.user.role != Role.ANNOTATOR:
+        raise InputError(f"{rater.user} is no annotator, and signs in with a link of their own.")
+    rater.token, rater.link_expires, rater.revoked = rater.token or new_token(), _expiry(), False
+    rater.save(update_fields=["token", "link_expires", "revoked"])
+    record("let in", rater.label)
+
+
+@transaction.atomic
+def revoke_link(rater: Rater) -> None:
+    """They are signed out, and the crowd's link no longer takes their ID. Their ratings stay."""
+    rater.token, rater.link_expires, rater.revoked = None, None, True
+    rater.save(update_fields=["token", "link_expires", "revoked"])
+    if rater.user and rater.user.role == Role.ANNOTATOR:
+        sign_out_everywhere(rater.user)
+    record("revoked", f"the access of {rater.label}")
+
+
+@transaction.atomic
+def renew_links(study: Study) -> None:
+    """Every link of the study that is not revoked, the crowd's too."""
+    study.raters.exclude(token=None).update(link_expires=_expiry())
+    Study.objects.filter(pk=study.pk).exclude(crowd_token=None).update(link_expires=_expiry())
+    record("renewed", f"the links of {study}")
+
+
+@transaction.atomic
+def revoke_crowd_link(study: Study) -> None:
+    """Those who are signed in go on."""
+    Study.objects.filter(pk=study.pk).update(crowd_token=None, link_expires=None)
+    record("revoked", f"the crowd's link to {study}")
+
+
+def _expiry() -> datetime:
+    return now() + settings.LINK_LIFE
 
 
 def _add_rater(study: Study, **identity: object) -> Rater:

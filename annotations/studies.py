@@ -8,6 +8,7 @@ from annotations.drawing import draw, hold_out
 from annotations.models import Sample, Study
 from annotations.slots import locked, seat_surplus
 from captioning.formats import InputError
+from evalsite.audit import record
 
 
 @transaction.atomic
@@ -58,6 +59,7 @@ def withdraw_image(sample: Sample) -> None:
     _rated_here(sample.study)
     sample.slots.all().delete()
     Sample.objects.filter(pk=sample.pk).update(withdrawn=True)
+    record("withdrew", f"the image {sample.image} from {sample.study}")
 
 
 def _move(study: Study, sources: list[Study.State], target: Study.State) -> None:

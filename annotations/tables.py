@@ -1,7 +1,7 @@
 """A study's ratings as the table that a report is made from."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
@@ -9,22 +9,28 @@ from django.db.models import F, Q, QuerySet
 from annotations.criteria import CHOSEN
 from annotations.drafts import cautions
 from annotations.drawing import common_images
-from annotations.models import Entry, Item, Purpose, Rating, Study
+from annotations.models import Entry, Item, Purpose, Rating, Sample, Study
 from annotations.models.studies import HUMAN
 from annotations.protocol import protocol
 from annotations.report.table import Table
 from captioning.formats import RatingRecord
 from captioning.models import Caption, CaptionScores, Scoring
 
+Entries = dict[int, list[dict[str, Any]]]  # by item: each system's part of a RatingRecord
+
 
 def counted_ratings(study: Study) -> QuerySet[Rating]:
+    return counted(Rating.objects.filter(criterion__study=study))
+
+
+def counted(ratings: QuerySet[Rating]) -> QuerySet[Rating]:
     """Those of filled slots, with their checks and repeats. So each item has just its raters."""
     repeated = Q(
         showing__assignment__finished__isnull=False, showing__assignment__repeats__slot__filled=True
     )
-    return Rating.objects.filter(
-        Q(showing__assignment__slot__filled=True) | repeated, criterion__study=study
-    ).exclude(showing__purpose=Purpose.CHECK, passed=None)
+    return ratings.filter(Q(showing__assignment__slot__filled=True) | repeated).exclude(
+        showing__purpose=Purpose.CHECK, passed=None
+    )
 
 
 def own_scorings(study: Study) -> QuerySet[Scoring]:
@@ -63,9 +69,36 @@ def _records(study: Study) -> Iterator[RatingRecord]:
     for caption_id, values in scores.values_list("caption", "values"):
         attached[caption_id] |= values
 
+    entries = entries_of(study, study.samples.all(), attached)
+    yield from rated_records(study, counted_ratings(study), entries)
+
+    # Unrated captions count too: toward corpus scores, and as CIDEr-D's documents.
+    if systems := list(study.systems.all()):
+        covered = common_images(systems)
+        if study.hidden_human:
+            covered &= set(study.held_out.values_list("image", flat=True))
+        rows = Caption.objects.filter(system__in=systems).order_by("image", "system")
+        for pk, image_id, *texts in rows.values_list(
+            "pk", "image", "image__name", "text", "system__name"
+        ):
+            if image_id in covered:
+                yield RatingRecord(texts[0], texts[1], texts[2], own_scores=attached[pk])
+        for image_id, image, text in study.held_out.values_list("image", "image__name", "text"):
+            if image_id in covered:
+                yield RatingRecord(image, text, HUMAN)
+    else:
+        unrated = Entry.objects.filter(item__sample__study=study, item__showings=None)
+        for item_id, criterion_name in unrated.values_list("item", "item__scored_for"):
+            yield RatingRecord(**entries[item_id][0], criterion=criterion_name)
+
+
+def entries_of(
+    study: Study, samples: Iterable[Sample | int], attached: Mapping[int | None, dict[str, float]]
+) -> Entries:
     entries = defaultdict(list)
-    of_study = Entry.objects.filter(item__sample__study=study)
-    for entry in of_study.select_related("item__sample__image"):
+    for entry in Entry.objects.filter(item__sample__in=samples).select_related(
+        "item__sample__image"
+    ):
         item = entry.item
         entries[item.pk].append(
             {
@@ -73,21 +106,26 @@ def _records(study: Study) -> Iterator[RatingRecord]:
                 "caption": entry.text,
                 "system": entry.system,
                 "item": item.source_id if study.is_imported else str(item.pk),
-                "own_scores": entry.own_scores | attached[entry.caption_id],
+                "own_scores": entry.own_scores | attached.get(entry.caption_id, {}),
             }
         )
+    decoys = Item.objects.filter(sample__in=samples).exclude(decoy="")
+    for pk, image, text in decoys.values_list("pk", "sample__image__name", "text"):
+        entries[pk].append({"image": image, "caption": text, "item": str(pk)})
+    return entries
 
+
+def rated_records(
+    study: Study, ratings: QuerySet[Rating], entries: Entries
+) -> Iterator[RatingRecord]:
     criteria = {c.pk: (c.name, tuple(c.points)) for c in study.criteria.all()}
     columns = {
         "item": F("showing__item"),
         "other": F("showing__other_item"),
         "rater": F("showing__assignment__rater__name"),
     }
-    decoys = Item.objects.filter(sample__study=study).exclude(decoy="")
-    for pk, image, text in decoys.values_list("pk", "sample__image__name", "text"):
-        entries[pk].append({"image": image, "caption": text, "item": str(pk)})
     own = "pk", "criterion", "value", "seconds", "passed", "contest", "error_spans"
-    for row in counted_ratings(study).order_by("criterion", "pk").values(*own, **columns):
+    for row in ratings.order_by("criterion", "pk").values(*own, **columns):
         name, scale = criteria[row["criterion"]]
         spans = row["error_spans"]
         for item_id, value, contest, side in _sides(row):
@@ -105,26 +143,6 @@ def _records(study: Study) -> Iterator[RatingRecord]:
                     contest_side=side,
                     error_spans=None if spans is None else tuple(map(tuple, spans)),
                 )
-
-    # Unrated captions count too: toward corpus scores, and as CIDEr-D's documents.
-    if systems := list(study.systems.all()):
-        covered = common_images(systems)
-        if study.hidden_human:
-            covered &= set(study.held_out.values_list("image", flat=True))
-        rows = Caption.objects.filter(system__in=systems).order_by("image", "system")
-        for pk, image_id, *texts in rows.values_list(
-            "pk", "image", "image__name", "text", "system__name"
-        ):
-            if image_id in covered:
-                yield RatingRecord(texts[0], texts[1], texts[2], own_scores=attached[pk])
-        for image_id, image, text in study.held_out.values_list("image", "image__name", "text"):
-            if image_id in covered:
-                yield RatingRecord(image, text, HUMAN)
-    else:
-        for item_id, criterion_name in of_study.filter(item__showings=None).values_list(
-            "item", "item__scored_for"
-        ):
-            yield RatingRecord(**entries[item_id][0], criterion=criterion_name)
 
 
 def _sides(row: Mapping[str, Any]) -> list[tuple[int, float, str, str]]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotations.views import builder, entering, rating, reports, studies
+from annotations.views import annotators, builder, entering, rating, reports, studies
 
 urlpatterns = [
     path("demo/", studies.demo, name="demo"),
@@ -18,6 +18,10 @@ urlpatterns = [
     path("studies/<int:pk>/report/scatter/", reports.scatter, name="scatter"),
     path("studies/<int:pk>/report/gallery/", reports.side_by_side, name="gallery"),
     path("studies/<int:pk>/export/<str:name>", reports.export, name="export"),
+    path("studies/<int:pk>/ratings.csv", studies.ratings, name="study-ratings"),
+    path("people/annotators/", annotators.index, name="annotators"),
+    path("people/annotators/<int:pk>/change/", annotators.change, name="change-annotator"),
+    path("people/annotators/<int:pk>/erase/", annotators.erase, name="erase-annotator"),
     path("invitations/<slug:token>/", entering.invitation, name="invitation"),
     path("join/<slug:token>/", entering.join, name="join"),
     path("rate/<int:pk>/welcome/", entering.welcome, name="welcome"),

@@ -142,6 +142,8 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.TextField()),
                 ("token", models.CharField(max_length=40, null=True, unique=True)),
+                ("link_expires", models.DateTimeField(null=True)),
+                ("revoked", models.BooleanField(default=False)),
                 ("participant", models.CharField(max_length=100, null=True)),
                 ("admitted", models.DateTimeField(null=True)),
                 ("failed_tries", models.PositiveSmallIntegerField(default=0)),
@@ -417,6 +419,7 @@ class Migration(migrations.Migration):
                 ),
                 ("opened_with", models.PositiveIntegerField(null=True)),
                 ("crowd_token", models.CharField(max_length=40, null=True, unique=True)),
+                ("link_expires", models.DateTimeField(null=True)),
                 ("lower_is_better", models.JSONField(default=list)),
                 ("name", models.CharField(help_text="Annotators never see it.", max_length=100)),
                 (

@@ -30,6 +30,8 @@ class Rater(models.Model):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="raters"
     )
     token = models.CharField(max_length=40, unique=True, null=True)
+    link_expires = models.DateTimeField(null=True)
+    revoked = models.BooleanField(default=False)
     participant = models.CharField(max_length=100, null=True)  # a crowd's ID; never in a report
     admitted = models.DateTimeField(null=True)  # on consenting and passing the comprehension check
     failed_tries = models.PositiveSmallIntegerField(default=0)
@@ -42,6 +44,11 @@ class Rater(models.Model):
             models.UniqueConstraint(fields=["study", "user"], name="one_rater_a_person"),
             models.UniqueConstraint(fields=["study", "participant"], name="one_rater_an_id"),
         )
+
+    @property
+    def label(self) -> str:
+        """For the audit log, which holds nothing personal. An imported rater's name may be."""
+        return f"{f'rater #{self.pk}' if self.study.is_imported else self.name} of {self.study}"
 
     def invitation_path(self) -> str:
         return reverse("invitation", args=[self.token])

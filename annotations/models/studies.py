@@ -50,6 +50,7 @@ class Study(Publishable):
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     opened_with = models.PositiveIntegerField(null=True)  # images, before any extension
     crowd_token = models.CharField(max_length=40, unique=True, null=True)
+    link_expires = models.DateTimeField(null=True)  # the crowd's
     lower_is_better = models.JSONField(default=list)  # of the metrics that came with its ratings
 
     # What its maker chooses, in the builder or in YAML.

@@ -3,6 +3,7 @@
 from django.contrib import auth
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.timezone import now
 from django.views.decorators.cache import never_cache
 
 from annotations.admission import admit, needs_welcome, questions
@@ -10,19 +11,28 @@ from annotations.invitations import accept, join_crowd
 from annotations.models import Rater, Study
 from captioning.formats import InputError
 from evalsite.roles import Request, for_annotators
+from evalsite.throttling import throttled
 
 
 @never_cache
+@throttled
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     if not (rater := Rater.objects.filter(token=token).first()):
         return render(request, "annotations/invitation.html", status=404)
+    if request.user != rater.user and _expired(rater):
+        return render(request, "annotations/invitation.html", {"expired": True}, status=410)
     return _sign_in(request, rater)
 
 
 @never_cache
+@throttled
 def join(request: HttpRequest, token: str) -> HttpResponse:
     if not (study := Study.objects.filter(crowd_token=token).first()):
         return render(request, "annotations/invitation.html", status=404)
+    if _expired(study):
+        if study.raters.filter(user=request.user.pk or 0).exists():
+            return redirect("rate", study.pk)
+        return render(request, "annotations/invitation.html", {"expired": True}, status=410)
     context: dict[str, object] = {"study": study}
     try:
         if participant := request.GET.get(study.participant_parameter):
@@ -36,7 +46,13 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     )
 
 
+def _expired(holder: Rater | Study) -> bool:
+    return not holder.link_expires or holder.link_expires < now()
+
+
 def _sign_in(request: HttpRequest, rater: Rater) -> HttpResponse:
+    if rater.revoked:
+        return render(request, "annotations/invitation.html", {"expired": True}, status=410)
     someone_else = request.user.is_authenticated and request.user != rater.user
     if someone_else and request.method != "POST":  # or an admin who tries a link is locked out
         return render(request, "annotations/invitation.html", {"rater": rater})

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -14,8 +14,16 @@ from django.views.decorators.http import require_POST
 from annotations import dashboard
 from annotations.drafts import design_warnings
 from annotations.exclusion import exclude_rater, reinstate_rater
+from annotations.exporting import ratings_csv
 from annotations.forms import RatingsForm
-from annotations.invitations import MOST_AT_ONCE, crowd_path, invite, join
+from annotations.invitations import (
+    MOST_AT_ONCE,
+    crowd_path,
+    invite,
+    join,
+    renew_links,
+    revoke_crowd_link,
+)
 from annotations.models import Assignment, Study
 from annotations.planning import plan_demo, plan_ratings_import
 from annotations.report.wording import written
@@ -26,7 +34,9 @@ from captioning.formats import InputError, Reading
 from captioning.formats.tables import write_table
 from captioning.jobs.control import start_job
 from captioning.models import Dataset, Job
+from captioning.views.datasets import download
 from captioning.views.previews import start_import
+from evalsite.audit import record
 from evalsite.forms import form_page
 from evalsite.links import absolute
 from evalsite.roles import Request, for_admins, for_researchers
@@ -117,6 +127,10 @@ def change(request: Request, pk: int) -> HttpResponse:
                 invite(study, number("count"))
             case "crowd":
                 crowd_path(study)
+            case "revoke-crowd":
+                revoke_crowd_link(study)
+            case "renew":
+                renew_links(study)
             case "exclude":
                 rater = get_object_or_404(study.raters, pk=number("rater"))
                 exclude_rater(rater, request.POST.get("reason", ""))
@@ -126,7 +140,8 @@ def change(request: Request, pk: int) -> HttpResponse:
                 join(study, request.user)
                 return redirect("rate", study.pk)
             case "delete":
-                Study.objects.filter(pk=pk, state=Study.State.DRAFT).delete()
+                if Study.objects.filter(pk=pk, state=Study.State.DRAFT).delete()[0]:
+                    record("deleted", f"the draft {study}")
                 return redirect("studies")
     except InputError as error:
         messages.error(request, str(error))
@@ -143,6 +158,14 @@ def payments(request: Request, pk: int) -> HttpResponse:
         return redirect(study)
     disposition = content_disposition_header(True, f"{slugify(study.name)}-payments.csv")
     return HttpResponse(table, "text/csv", headers={"Content-Disposition": disposition})
+
+
+@for_researchers
+def ratings(request: Request, pk: int) -> StreamingHttpResponse:
+    study = get_object_or_404(Study, pk=pk)
+    response = download(ratings_csv(study), f"{study.name}-ratings", "csv")
+    response["Content-Type"] = "text/csv"
+    return response
 
 
 @for_admins

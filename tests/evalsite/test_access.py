@@ -40,6 +40,9 @@ ROUTES = {
     **dict.fromkeys(["study", "change-study", "edit-study", "clone-study"], ("study", ADMIN)),
     **dict.fromkeys(["study-yaml", "payments"], ("study", ADMIN)),
     "studies": (None, READERS),
+    "study-ratings": ("study", READERS),
+    "annotators": (None, ADMIN),
+    **dict.fromkeys(["change-annotator", "erase-annotator"], ("rater", ADMIN)),
     "image": ("image", READERS),
     **dict.fromkeys(["report", "scatter", "gallery"], ("study", READERS)),
     "export": ("export", READERS),
@@ -64,6 +67,7 @@ def test_who_may_use_each_route(study, signed_in, who):
     assignment.save()
     arguments = {
         None: [],
+        "rater": [other.pk],
         "token": [mine.token],
         "crowd": [crowd_path(study).split("/")[2]],
         "user": [User.objects.create(name="colleague", role="researcher").pk],

@@ -5,6 +5,7 @@ from typing import Any
 from captioning.exporting import dataset_json, dataset_zip, system_json
 from captioning.formats import InputError
 from captioning.models import Dataset
+from evalsite.audit import record
 from evalsite.management import base
 
 
@@ -39,4 +40,5 @@ class Command(base.Command):
         finally:
             if part.is_file():
                 part.unlink()
+        record("exported", f"{options['system'] or dataset}, to {path.resolve()}")
         self.stdout.write(str(path))

@@ -5,6 +5,7 @@ from annotations.models import Study
 from annotations.reporting import current_report, study_pictures
 from captioning.formats.text import names
 from captioning.metrics.registry import OPTIONAL_NAMES, metric_keys
+from evalsite.audit import record
 from evalsite.management.base import by_name
 from evalsite.management.reports import ReportCommand
 
@@ -28,3 +29,4 @@ class Command(ReportCommand):
         asked = metric_keys([*found.dataset.metrics, *options["metrics"]])
         found.dataset.optional_metrics = [key for key in asked if key in OPTIONAL_NAMES]  # unsaved
         self.deliver(current_report(found, self.chosen(options)), study_pictures(found), options)
+        record("exported", f"the report of {found}")

@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,13 @@ from annotations.dashboard import payments
 from annotations.description import read_yaml, write_yaml
 from annotations.drafts import clone_study, create_study, design_warnings
 from annotations.exclusion import exclude_rater, reinstate_rater
+from annotations.exporting import ratings_csv
 from annotations.invitations import crowd_path, invite
 from annotations.models import Study
 from annotations.studies import close_study, extend_study, open_study, pause_study
 from captioning.formats.tables import write_table
 from captioning.models import Dataset
+from evalsite.audit import record
 from evalsite.links import absolute
 from evalsite.management import base
 
@@ -30,6 +33,7 @@ ACTIONS = {
     "crowd": "print the one link for a crowd",
     "exclude": "take a rater out of the results, and reopen their work",
     "reinstate": "undo an exclusion",
+    "ratings": "print the ratings that count as CSV, however many there are",
     "pay": "print each rater's work, active minutes and pay as CSV",
 }
 
@@ -81,7 +85,12 @@ class Command(base.Command):
                     self.stdout.write(f"{rater.name}\t{absolute(rater.invitation_path())}")
             case "crowd":
                 self.stdout.write(absolute(crowd_path(study)))
+            case "ratings":
+                record("exported", f"the ratings of {study}")
+                for piece in ratings_csv(study):
+                    sys.stdout.buffer.write(piece)
             case "pay":
+                record("exported", f"the payments of {study}")
                 self.stdout.write(write_table(payments(study, options["rate"])).decode("utf-8-sig"))
             case _:
                 self._change(study, action, options)

@@ -1,0 +1,69 @@
+"""Every study's annotators: finding one, their link, and erasing them."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.forms import Form
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.timezone import now
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from annotations.erasure import erase_rater
+from annotations.invitations import renew_link, revoke_link
+from annotations.models import Rater
+from captioning.formats import InputError
+from captioning.formats.text import clean
+from evalsite.forms import form_page
+from evalsite.links import absolute
+from evalsite.roles import Request, for_admins
+
+RATERS_A_PAGE = 50
+
+
+@for_admins
+@never_cache
+def index(request: Request) -> HttpResponse:
+    raters = Rater.objects.filter(study__published=True).select_related("study", "user")
+    if (study := request.GET.get("study", "")[:9]).isdecimal():
+        raters = raters.filter(study=int(study))
+    if text := clean(request.GET.get("q", "")):
+        raters = raters.filter(Q(name__icontains=text) | Q(participant__icontains=text))
+    context = {
+        "page": Paginator(raters.order_by("-study", "pk"), RATERS_A_PAGE).get_page(
+            request.GET.get("page")
+        ),
+        "site": absolute("/", request)[:-1],
+        "now": now(),
+    }
+    return render(request, "annotations/annotators.html", context)
+
+
+@for_admins
+@require_POST
+def change(request: Request, pk: int) -> HttpResponse:
+    rater = get_object_or_404(Rater, pk=pk)
+    try:
+        match request.POST.get("action"):
+            case "renew":
+                renew_link(rater)
+            case "revoke":
+                revoke_link(rater)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(reverse("annotators", query=request.GET))
+
+
+@for_admins
+def erase(request: Request, pk: int) -> HttpResponse:
+    rater = get_object_or_404(Rater, pk=pk)
+
+    def act(data: dict[str, Any]) -> str:
+        erase_rater(rater)
+        return reverse("annotators", query={"study": rater.study_id})
+
+    return form_page(request, Form, act, "annotations/erase.html", rater=rater)
