@@ -1,5 +1,6 @@
 import json
 import shutil
+from datetime import timedelta
 
 import pytest
 from django.core.cache import caches
@@ -38,6 +39,12 @@ def own_data_folder(settings, tmp_path_factory):
     settings.DATA_FOLDER = tmp_path_factory.mktemp("home")
     settings.MEDIA_ROOT = settings.DATA_FOLDER / "files"
     caches["attempts"].clear()
+
+
+@pytest.fixture(autouse=True)
+def no_heartbeat(monkeypatch):
+    """In this process its thread would wait on the test's own transaction."""
+    monkeypatch.setattr("captioning.jobs.running.HEARTBEAT", timedelta(minutes=10))
 
 
 @pytest.fixture(scope="session")
