@@ -17,6 +17,7 @@ HERE = Path(__file__).parent
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    processor_seconds: float
     gigabytes: float  # the peak of its largest process
     result: dict[str, Any]
 
@@ -39,4 +40,7 @@ def _run(*arguments: str | Path) -> Run:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-    return Run(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9, json.loads(output))
+    seconds = time.perf_counter() - began
+    return Run(
+        seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9, json.loads(output)
+    )

@@ -16,7 +16,7 @@ def median_run(files: Files) -> Run:
 
 
 def written(run: Run) -> str:
-    return f"{run.seconds:.2f} s, {run.gigabytes:.2f} GB"
+    return f"{run.seconds:.2f} s ({run.processor_seconds:.2f} s of CPU), {run.gigabytes:.2f} GB"
 
 
 def main(data: Path, folder: Path) -> None:
@@ -27,10 +27,10 @@ def main(data: Path, folder: Path) -> None:
         files = write_set(sets[name], folder)
         run, theirs = median_run(files), oracle(files)
         times = theirs.seconds / run.seconds
-        print(f"{name}: {written(run)}; pycocoevalcap {theirs.seconds:.1f} s, {times:.1f} times")
+        print(f"{name}: {written(run)}; pycocoevalcap {written(theirs)}, {times:.1f} times")
     for name in "Flickr8k", "paragraphs A":
         tenth = len(sets[name]) // 10
-        few, many = (median_run(write_set(sets[name][: tenth * n], folder)) for n in (1, 10))
+        few, many = (ours(write_set(sets[name][: tenth * n], folder)) for n in (1, 10))
         print(
             f"{name}, {tenth:,} captions: {written(few)}; ten times as many: {written(many)}, "
             f"{many.seconds / few.seconds:.1f} times as long"

@@ -1,6 +1,7 @@
 """METEOR's five million paraphrases, indexed once and then mapped from the cache folder."""
 
 import gzip
+import logging
 import os
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +16,8 @@ from captioning.metrics.files import cache_folder, packaged
 LONGEST = 7  # words in a phrase
 FILE = "meteor-paraphrases-1.npy"  # a new layout or hash needs a new name
 BLOCK = 2**18  # bytes of the table read at a time
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ def _prepare(path: Path) -> Paraphrases:
 
     with FileLock(path.with_suffix(".lock")):
         if not _load(path):
+            logger.warning("Indexing METEOR's paraphrases. This takes some seconds, once.")
             with path.with_suffix(".part").open("wb") as file:
                 np.save(file, _index())
                 file.flush()
