@@ -9,4 +9,6 @@ class AnnotationsConfig(AppConfig):
     def ready(self) -> None:
         register("demo", MODELS, "annotations.demo:build_demo")
         register("import-ratings", QUICK, "annotations.importing:import_ratings")
+        register("look", QUICK, "annotations.stopping:look")
         register("report", QUICK, "annotations.reporting:prepare_report")
+        register("report-learned", MODELS, "annotations.reporting:prepare_report")

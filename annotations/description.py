@@ -10,6 +10,7 @@ from django.db.models import BooleanField
 from annotations.criteria import EDITABLE, Wording, preset, wording
 from annotations.drafts import SETTINGS, save_draft
 from annotations.models import Study
+from annotations.planner import SIZES
 from captioning.formats import InputError
 from captioning.formats.errors import listing
 from captioning.formats.text import read_text
@@ -33,7 +34,7 @@ def describe(study: Study) -> dict[str, Any]:
 
 
 def study_from(description: object, name: str = "") -> Study:
-    """A draft. What is left out takes its default, and `criteria` may name a preset."""
+    """A draft. What is left out is planned or takes its default; `criteria` may name a preset."""
     given = _mapping(description, KEYS, "A study")
     if str(given.get("format_version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise InputError(f"Only format_version {FORMAT_VERSION} is known. Upgrade Caption Jury.")
@@ -43,6 +44,7 @@ def study_from(description: object, name: str = "") -> Study:
     study = Study(
         name=name or str(_scalar(given, "name")),
         main_comparison=_texts(given, "main_comparison") or None,
+        **dict.fromkeys(SIZES),
     )
     for key in given.keys() & set(SETTINGS):
         value = _scalar(given, key)

@@ -10,6 +10,8 @@ from annotations.criteria import Kind, Wording, check_fields, preset, staged_cri
 from annotations.drawing import eligible_images, practice_images
 from annotations.models import Criterion, Study
 from annotations.models.studies import HUMAN
+from annotations.planner import SIZES, Assumptions, Plan, follow, plan
+from annotations.stats.sequential import FIRST_LOOK
 from captioning.formats import InputError
 from captioning.formats.errors import by_system, listing
 from captioning.metrics.lengths import far_apart
@@ -25,6 +27,8 @@ GROUPS = {
         "overlap",
         "extra_raters",
         "seed",
+        "stop_early",
+        "precision",
     ),
     "Design": ("design", "first_evidence"),
     "Quality control": (
@@ -46,21 +50,25 @@ def check_study_name(name: str, but: Study | None = None) -> str:
 def create_study(
     name: str,
     systems: Sequence[System],
-    images: int,
-    raters_an_item: int,
+    images: int | None = None,
+    raters_an_item: int | None = None,
     seed: int = 0,
     criteria: Sequence[Wording] | None = None,
+    assumptions: Assumptions = Assumptions(),
     **settings: Any,
 ) -> Study:
     """A draft. Its criteria default to the four, less adequacy if there are no references."""
-    study = Study(name=name, images=images, raters_an_item=raters_an_item, seed=seed, **settings)
-    return save_draft(study, systems, criteria)
+    settings = {"images": images, "raters_an_item": raters_an_item, "overlap": None} | settings
+    return save_draft(Study(name=name, seed=seed, **settings), systems, criteria, assumptions)
 
 
 def save_draft(
-    study: Study, systems: Sequence[System], wordings: Sequence[Wording] | None = None
+    study: Study,
+    systems: Sequence[System],
+    wordings: Sequence[Wording] | None = None,
+    assumptions: Assumptions = Assumptions(),
 ) -> Study:
-    criteria = check_draft(study, systems, wordings)
+    criteria = check_draft(study, systems, wordings, assumptions)
     with transaction.atomic():
         row = Study.objects.select_for_update().filter(pk=study.pk).first()
         if row and row.state != Study.State.DRAFT:
@@ -74,9 +82,12 @@ def save_draft(
 
 
 def check_draft(
-    study: Study, systems: Sequence[System], wordings: Sequence[Wording] | None
+    study: Study,
+    systems: Sequence[System],
+    wordings: Sequence[Wording] | None,
+    assumptions: Assumptions = Assumptions(),
 ) -> list[Criterion]:
-    """Refuse what could not be opened. Nothing is saved."""
+    """Plan the sizes that are left out, and refuse what could not be opened. Nothing is saved."""
     if len({system.dataset_id for system in systems}) != 1:
         raise InputError("Choose one or more systems, all of one dataset.")
     if len(set(systems)) < len(systems):
@@ -105,6 +116,12 @@ def check_draft(
         raise InputError("repeat_every: Not every image can be a repeat. Give 2 or more, or 0.")
     parse_quiz(study.quiz)
     check_main_comparison(study.main_comparison, criteria, names)
+    if any(getattr(study, size) in (None, "") for size in SIZES):
+        follow(study, plan_draft(study, systems, criteria, assumptions))
+    if study.precision and not study.stop_early:
+        raise InputError("precision: It is for a study that may stop early. Choose that too.")
+    if study.stop_early and (len(names) < 2 or study.images <= FIRST_LOOK):
+        raise InputError(f"Stopping early needs two systems, and over {FIRST_LOOK} images.")
 
     if study.images > (found := len(eligible_images(study, systems, criteria))):
         references = (
@@ -121,6 +138,14 @@ def check_draft(
             f"{study.images:,}, of only {found:,}. Draw fewer images, or practise on fewer."
         )
     return criteria
+
+
+def plan_draft(
+    study: Study, systems: Sequence[System], criteria: Sequence[Criterion], given: Assumptions
+) -> Plan:
+    spare = practice_images(study).count() - study.practice
+    available = min(len(eligible_images(study, systems, criteria)), spare)
+    return plan(study, len(systems) + study.hidden_human, criteria, available, given)
 
 
 def check_main_comparison(main: object, criteria: Sequence[Criterion], names: list[str]) -> None:

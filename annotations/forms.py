@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -5,6 +6,8 @@ from django import forms
 from annotations.criteria import EDITABLE, MOST_CRITERIA, Wording
 from annotations.drafts import GROUPS, SETTINGS
 from annotations.models import Criterion, Decoy, Evidence, Study
+from annotations.planner import SIZES, Assumptions
+from annotations.tables import study_table
 from captioning.forms.data import NamesField, OwnScoresForm
 from captioning.models import System
 from captioning.models.published import NAME_LENGTH
@@ -22,12 +25,17 @@ class StudyForm(forms.ModelForm):
         widgets = dict.fromkeys(["instructions", "consent", "quiz"], forms.Textarea({"rows": 4}))
 
     def __init__(self, data: Any, instance: Study) -> None:
+        if not instance.pk:
+            for size in SIZES:
+                setattr(instance, size, None)
         super().__init__(data, instance=instance)
+        for size in SIZES:
+            self.fields[size].widget.attrs["placeholder"] = "as planned"
+            self.fields[size].initial = None
         systems = instance.dataset.systems.all()
         self.fields["systems"].queryset = systems  # type: ignore[attr-defined]
         if not instance.pk:
-            images = min([instance.images, *(system.captions.count() for system in systems)])
-            self.initial = {**self.initial, "systems": systems, "images": images}
+            self.initial = {**self.initial, "systems": systems}
 
     def groups(self) -> list[tuple[str, list[forms.BoundField], bool]]:
         """Each group's title and fields, and whether it starts unfolded."""
@@ -39,6 +47,48 @@ class StudyForm(forms.ModelForm):
             )
             for n, (title, names) in enumerate(GROUPS.items())
         ]
+
+
+def _per_cent(label: str, about: str, least: float = 0, most: float = 100) -> forms.FloatField:
+    return forms.FloatField(
+        label=f"{label}, %", help_text=about, min_value=least, max_value=most, required=False
+    )
+
+
+class PlannerForm(forms.Form):
+    difference = _per_cent(
+        "Difference to detect",
+        "Of the scale: the usual 10% is 0.2 on a scale from 1 to 3. In a pairwise study the "
+        "usual is 20%, or 60 wins to 40.",
+        least=0.1,
+    )
+    pilot = forms.ModelChoiceField(
+        Study.objects.exclude(state=Study.State.DRAFT),
+        required=False,
+        empty_label="None: assume the usual",
+        help_text="A pilot or an earlier study, which gives those of the next three left empty.",
+    )
+    spread = _per_cent(
+        "Spread",
+        "Of the scale: the standard deviation of the gap between one rater's ratings of two "
+        "systems on an image.",
+        least=1,
+    )
+    agreement = _per_cent("Agreement", "The share of that gap's variance that raters share.")
+    taste = _per_cent("Tastes", "Of the scale: how far a typical rater leans toward one system.")
+    saving = _per_cent(
+        "Saving by the metrics",
+        "As an earlier report measured it. Only the sharper estimates gain by it.",
+        most=90,
+    )
+    hourly_pay = forms.FloatField(
+        label="Pay for an hour", min_value=0, max_value=10**6, initial=12, required=False
+    )
+
+    @cached_property
+    def assumptions(self) -> Assumptions:
+        given = {key: value for key, value in self.cleaned_data.items() if key != "hourly_pay"}
+        return Assumptions(**given | {"pilot": given["pilot"] and study_table(given["pilot"])})
 
 
 class LinesField(forms.CharField):

@@ -33,6 +33,7 @@ def protocol(study: Study) -> str:
         f"The study opened with {study.opened_with:,} and was extended."
         if study.opened_with and study.opened_with < study.images
         else "",
+        _stopping(study),
         f"Images withdrawn since: {withdrawn:,}." * bool(withdrawn),
         _anchor(study),
         f"One reference of each image was held out and rated as the system {HUMAN}; all systems "
@@ -53,6 +54,17 @@ def protocol(study: Study) -> str:
         study.dataset.note,
     ]
     return " ".join(filter(None, sentences))
+
+
+def _stopping(study: Study) -> str:
+    if not study.stop_early:
+        return ""
+    return (
+        f"It was set to stop once {'the main' if study.main_comparison else 'every'} comparison "
+        "was settled"
+        + f" or known within {study.precision}% of the scale" * bool(study.precision)
+        + (f", and stopped after {study.stopped_at:,} images." if study.stopped_at else ".")
+    )
 
 
 def _anchor(study: Study) -> str:

@@ -10,6 +10,7 @@ from django.utils.timezone import now
 from annotations.decoys import right_answers
 from annotations.models import Assignment, Criterion, Purpose, Rating, Showing, Slot, Study
 from annotations.slots import hold, locked, release, seat_surplus
+from annotations.stopping import look_if_due
 from captioning.formats import InputError
 from captioning.formats.text import clean
 
@@ -92,7 +93,9 @@ def record_ratings(
 def _keep_slot(assignment: Assignment, study: Study) -> bool:
     barred = Assignment.objects.filter(pk=assignment.pk).exclude(rater__excluded="").exists()
     if not (assignment.skipped or barred or study.state == Study.State.CLOSED):
-        return hold(assignment)
+        if (held := hold(assignment)) and assignment.finished:
+            look_if_due(study)
+        return held
     release(Slot.objects.filter(holder=assignment))
     if study.state != Study.State.CLOSED:
         seat_surplus(study, assignment.sample_id)

@@ -17,14 +17,18 @@ from annotations.report.results import Report
 from annotations.report.scores import captions_by_system, score_captions
 from annotations.report.table import Options
 from annotations.tables import counted_ratings, own_scorings, study_table
+from captioning.formats import InputError
 from captioning.formats.pictures import THUMBNAIL_SIDE, served_jpeg
 from captioning.jobs.control import start_job
 from captioning.jobs.work import Outcome, Work
 from captioning.metrics import Method
-from captioning.metrics.registry import METRICS
+from captioning.metrics.learned.learner import Learner
+from captioning.metrics.registry import any_learned
 from captioning.models import Job
+from captioning.scoring import learner_for
 
 QUICK_RATINGS = 1000  # a page waits for a report of no more
+PLAIN, LEARNING = KINDS = "report", "report-learned"  # of job
 
 Phase = Callable[..., Callable[[int], None]]
 
@@ -35,17 +39,23 @@ def cached_report(study: Study, options: Options, even_if_stale: bool = False) -
 
 
 def current_report(
-    study: Study, options: Options, phase: Phase = lambda *_: lambda done: None
+    study: Study,
+    options: Options,
+    phase: Phase = lambda *_: lambda done: None,
+    learner: Learner | None = None,
 ) -> Report:
+    """Without a learner no network is run, so the web process never imports torch."""
     if report := cached_report(study, options):
         return report
     phase("Reading the ratings")
     version, table = ratings_version(study), study_table(study)
     if not (scores := cache.get(_key(study, "scores"))):
         phase("Scoring the captions")
-        metrics = [key for key in study.dataset.metrics if not METRICS[key].learned]
-        method = Method(**study.dataset.method)
-        scores = score_captions(captions_by_system(table), table.references, metrics, None, method)
+        metrics, method = study.dataset.metrics, Method(**study.dataset.method)
+        if any_learned(metrics) and not learner:
+            raise InputError("The learned metrics are not computed yet. Open the report to start.")
+        captions = captions_by_system(table)
+        scores = score_captions(captions, table.references, metrics, None, method, learner)
         cache.set(_key(study, "scores"), scores, timeout=3600 if scores.missing else None)
     report = analyse(table, scores, options, phase("Analysing", len(table.criteria), "criteria"))
     cache.set(_key(study, options), (version, report))
@@ -71,15 +81,20 @@ def ratings_version(study: Study) -> object:
 def report_job(study: Study, options: Options) -> Job:
     """The job that is making this report, which is started if there is none."""
     key, active = _key(study, options), [Job.State.QUEUED, Job.State.RUNNING]
-    if job := Job.objects.filter(kind="report", state__in=active, parameters__key=key).first():
+    if job := Job.objects.filter(kind__in=KINDS, state__in=active, parameters__key=key).first():
         return job
     parameters = {"study_id": study.pk, "options": asdict(options), "key": key}
-    return start_job(Job(kind="report", title=f"Report on {study}", parameters=parameters))
+    learns = any_learned(study.dataset.metrics) and not cache.has_key(_key(study, "scores"))
+    return start_job(
+        Job(kind=LEARNING if learns else PLAIN, title=f"Report on {study}", parameters=parameters)
+    )
 
 
 def prepare_report(work: Work, study_id: int, options: dict[str, Any], key: str) -> Outcome:
     chosen: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in options.items()}
-    current_report(Study.objects.get(pk=study_id), Options(**chosen), work.phase)
+    study = Study.objects.get(pk=study_id)
+    learner = learner_for(work, study.dataset) if work.job.kind == LEARNING else None
+    current_report(study, Options(**chosen), work.phase, learner)
     return Outcome(reverse("report", args=[study_id]))
 
 

@@ -45,6 +45,8 @@ def extend_study(study: Study, images: int) -> None:
     row = _rated_here(study)
     if row.state == Study.State.DRAFT:
         raise InputError(f"{study} is a draft, so its number of images can simply be edited.")
+    if row.stop_early:
+        raise InputError(f"{study} may stop early, by a rule that holds only for its planned size.")
     if images < 1:
         raise InputError(f"Add 1 or more images, not {images}.")
     draw(row, images)

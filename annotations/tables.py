@@ -8,11 +8,11 @@ from django.db.models import F, Q, QuerySet
 
 from annotations.criteria import CHOSEN
 from annotations.drafts import cautions
-from annotations.drawing import common_images
+from annotations.drawing import common_images, eligible_images
 from annotations.models import Entry, Item, Purpose, Rating, Sample, Study
 from annotations.models.studies import HUMAN
 from annotations.protocol import protocol
-from annotations.report.table import Table
+from annotations.report.table import Draw, Table
 from captioning.formats import RatingRecord
 from captioning.models import Caption, CaptionScores, Scoring
 
@@ -47,7 +47,9 @@ def study_table(study: Study) -> Table:
         "The dataset's references have changed since this study opened. Its scores, like its "
         "raters, use the earlier ones."
     )
+    source = study.held_out.first() or study  # a hidden human leaves it a set of its own
     lower = [name for scoring in own_scorings(study) for name in scoring.lower_is_better]
+    draw = None if study.is_imported else _draw(study)  # first, so that its ratings are all read
     return Table(
         study.name,
         list(_records(study)),
@@ -57,9 +59,22 @@ def study_table(study: Study) -> Table:
         main_comparison=study.main_comparison and tuple(study.main_comparison),
         warnings=(
             *[unfinished] * (finished < asked),
-            *[replaced] * (study.reference_set_id not in (None, study.dataset.references_id)),
+            *[replaced] * (source.reference_set_id not in (None, study.dataset.references_id)),
             *cautions(list(study.systems.all())),
         ),
+        draw=draw,
+    )
+
+
+def _draw(study: Study) -> Draw:
+    drawn = study.samples.filter(withdrawn=False, number__lt=study.first_unfinished())
+    eligible = set(eligible_images(study, list(study.systems.all()), list(study.criteria.all())))
+    eligible -= set(study.samples.filter(withdrawn=True).values_list("image", flat=True))
+    names = study.dataset.images.values_list("pk", "name")
+    return Draw(
+        tuple(drawn.order_by("number").values_list("image__name", flat=True)),
+        frozenset(name for pk, name in names if pk in eligible),
+        study.images if study.stop_early else None,
     )
 
 

@@ -418,6 +418,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("opened_with", models.PositiveIntegerField(null=True)),
+                ("looked_at", models.PositiveIntegerField(default=0)),
+                ("stopped_at", models.PositiveIntegerField(null=True)),
                 ("crowd_token", models.CharField(max_length=40, null=True, unique=True)),
                 ("link_expires", models.DateTimeField(null=True)),
                 ("lower_is_better", models.JSONField(default=list)),
@@ -432,6 +434,7 @@ class Migration(migrations.Migration):
                 (
                     "images",
                     models.IntegerField(
+                        blank=True,
                         default=100,
                         help_text="Drawn at random from those that every chosen system covers.",
                         validators=[
@@ -444,7 +447,8 @@ class Migration(migrations.Migration):
                 (
                     "raters_an_item",
                     models.IntegerField(
-                        default=2,
+                        blank=True,
+                        default=1,
                         help_text="More images buy more precision than more raters do.",
                         validators=[
                             django.core.validators.MinValueValidator(1),
@@ -456,6 +460,7 @@ class Migration(migrations.Migration):
                 (
                     "overlap",
                     models.IntegerField(
+                        blank=True,
                         default=0,
                         help_text="The share of images with extra raters. Agreement needs two.",
                         validators=[
@@ -487,6 +492,25 @@ class Migration(migrations.Migration):
                             django.core.validators.MaxValueValidator(2147483647),
                         ],
                         verbose_name="seed",
+                    ),
+                ),
+                (
+                    "stop_early",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Close once the comparisons are settled. A study that runs to its end then has intervals 14% wider, and cannot be extended.",
+                    ),
+                ),
+                (
+                    "precision",
+                    models.IntegerField(
+                        default=0,
+                        help_text="Of the scale: a comparison whose interval reaches no further either way counts as done.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="or once within, %",
                     ),
                 ),
                 (

@@ -11,9 +11,13 @@ HUMAN = "human"  # the system that held-out references run as
 MOST_RATERS = 100
 
 
-def _count(label: str, default: int, least: int, most: int, about: str) -> models.IntegerField:
+def _count(
+    label: str, default: int, least: int, most: int, about: str, planned: bool = False
+) -> models.IntegerField:
     limits = [MinValueValidator(least), MaxValueValidator(most)]
-    return models.IntegerField(label, default=default, validators=limits, help_text=about)
+    return models.IntegerField(
+        label, default=default, validators=limits, help_text=about, blank=planned
+    )
 
 
 class Evidence(models.TextChoices):
@@ -49,6 +53,8 @@ class Study(Publishable):
     cloned_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="clones")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     opened_with = models.PositiveIntegerField(null=True)  # images, before any extension
+    looked_at = models.PositiveIntegerField(default=0)  # images, when it was last asked to stop
+    stopped_at = models.PositiveIntegerField(null=True)  # images, if it closed itself
     crowd_token = models.CharField(max_length=40, unique=True, null=True)
     link_expires = models.DateTimeField(null=True)  # the crowd's
     lower_is_better = models.JSONField(default=list)  # of the metrics that came with its ratings
@@ -60,16 +66,33 @@ class Study(Publishable):
         help_text=f"Hold one reference of each image out, and rate it as the system “{HUMAN}”.",
     )
     images = _count(
-        "images", 100, 1, 10**6, "Drawn at random from those that every chosen system covers."
+        "images", 100, 1, 10**6, "Drawn at random from those that every chosen system covers.", True
     )
     raters_an_item = _count(
-        "raters an item", 2, 1, MOST_RATERS, "More images buy more precision than more raters do."
+        "raters an item",
+        1,
+        1,
+        MOST_RATERS,
+        "More images buy more precision than more raters do.",
+        True,
     )
     overlap = _count(
-        "overlap, %", 0, 0, 100, "The share of images with extra raters. Agreement needs two."
+        "overlap, %", 0, 0, 100, "The share of images with extra raters. Agreement needs two.", True
     )
     extra_raters = _count("extra raters", 1, 1, MOST_RATERS, "On each of those images.")
     seed = _count("seed", 0, 0, 2**31 - 1, "The same seed draws the same images.")
+    stop_early = models.BooleanField(
+        default=False,
+        help_text="Close once the comparisons are settled. A study that runs to its end then has "
+        "intervals 14% wider, and cannot be extended.",
+    )
+    precision = _count(
+        "or once within, %",
+        0,
+        0,
+        100,
+        "Of the scale: a comparison whose interval reaches no further either way counts as done.",
+    )
     design = models.CharField(max_length=20, choices=Design, default=Design.STAGED)
     first_evidence = models.CharField(
         "first evidence",
@@ -138,6 +161,11 @@ class Study(Publishable):
         extra = -(-(number + 1) * self.overlap // 100) > -(-number * self.overlap // 100)
         return self.raters_an_item + self.extra_raters * extra
 
+    def first_unfinished(self) -> int:
+        """The place in the draw of the first image that lacks a rating."""
+        place = self.slots.filter(filled=False).values_list("sample__number", flat=True).first()
+        return self.images if place is None else place
+
     def progress(self) -> tuple[int, int]:
         """The slots that are filled, and all of them."""
         return self.slots.filter(filled=True).count(), self.slots.count()
@@ -170,6 +198,11 @@ class Criterion(models.Model):
         ends = {self.Kind.SLIDER: (0, 100), self.Kind.SPANS: (0, 1)}
         low, high = ends.get(self.Kind(self.kind), (1, len(self.anchors)))
         return range(low, high + 1)
+
+    @property
+    def span(self) -> float:
+        """Of its scale in a report."""
+        return max(self.points) - min(self.points)
 
     def legend(self) -> list[tuple[int, str, str]]:
         """Each anchor after its number, and its label (what precedes a colon) if all fit a line."""

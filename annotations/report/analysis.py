@@ -1,18 +1,21 @@
 """From a table and its scores to a report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from annotations.report import trust
 from annotations.report.columns import Columns, Item, gather_items, sort_out
 from annotations.report.contests import Contests
 from annotations.report.corpus import for_criterion, system_scores
+from annotations.report.fitting import fit_metric
 from annotations.report.results import Report, Sections, SystemComparison
 from annotations.report.scores import TableScores, captions_by_system, metrics_of
+from annotations.report.sharper import Unsound, sharper
 from annotations.report.spans import error_rates
 from annotations.report.systems import contests_of, inversions, rate_systems, strengths
 from annotations.report.table import Options, Table
 from annotations.report.tracking import Tracking
 from annotations.stats import resample
+from annotations.stats.fitted import Fitted
 from captioning.formats.errors import by_system
 from captioning.metrics.scoring import LEAKED
 
@@ -27,10 +30,12 @@ def analyse(
 ) -> Report:
     table = options.apply(whole)
     metrics, sections = metrics_of(table, scores), Sections()
-    images = {name: n for n, name in enumerate(sorted({record.image for record in table.rated}))}
+    images = _numbered(table)
     weights = resample(len(images), options.resamples, options.seed)
     items: dict[str, list[Item]] = {}
     columns: dict[str, Columns] = {}
+    unsharpened: dict[str, str] = {}
+    fitted: dict[str, Fitted] = {}
     ratings = repeats = merged = 0
     sections.system_scores += system_scores(table, scores, metrics)
 
@@ -49,12 +54,18 @@ def analyse(
         these = columns[criterion] = Columns(kept, rows.once, images)
 
         corpus = for_criterion(sections.system_scores, table.systems, criterion)
-        means, summaries, comparisons = rate_systems(
+        means, summaries, pairs = rate_systems(
             table, criterion, rows.by_system, rows.once, images, options
         )
         sections.systems += summaries
-        sections.system_comparisons += comparisons
-        sections.main_comparison += _main_comparison(table, criterion, images, options)
+        sections.system_comparisons += pairs
+        sections.main_comparison += _main_comparison(table, criterion, options)
+        try:
+            sharper_means, sharper_pairs = sharper(table, scores, criterion, means, images, options)
+            sections.sharper_systems += sharper_means
+            sections.sharper_comparisons += sharper_pairs
+        except Unsound as reason:
+            unsharpened[criterion] = str(reason)
         sections.error_rates += error_rates(criterion, rows.by_system)
         if contests:
             sections.preferences += contests.preferences(criterion)
@@ -63,11 +74,17 @@ def analyse(
             )
         else:
             sections.strengths += strengths(criterion, table.systems, contests_of(means), weights)
-        sections.inversions += inversions(comparisons, metrics, corpus)
+        sections.inversions += inversions(pairs, metrics, corpus)
 
         tracking = Tracking(criterion, these, metrics, weights)
         tracking.add_systems(corpus, means)
         tracking.write(sections)
+        # A share of wins depends on the rivals, so it cannot be predicted for a new system.
+        if not contests and (
+            found := fit_metric(table, criterion, these, metrics, weights, options)
+        ):
+            fitted[criterion] = found[0]
+            sections.fitted_metric += found[1]
 
         if contests:  # raters agree, or do not, on the choices that they made
             rows = sort_out(records := contests.choices())
@@ -119,17 +136,29 @@ def analyse(
         counts,
         sections,
         warnings,
+        unsharpened,
+        fitted,
     )
 
 
-def _main_comparison(
-    table: Table, criterion: str, images: dict[str, int], options: Options
-) -> list[SystemComparison]:
+def _numbered(table: Table) -> dict[str, int]:
+    return {name: n for n, name in enumerate(sorted({record.image for record in table.rated}))}
+
+
+def _main_comparison(table: Table, criterion: str, options: Options) -> list[SystemComparison]:
     """Declared beforehand, so it is tested alone, with no correction for the other pairs."""
     if not table.main_comparison or table.main_comparison[0] != criterion:
         return []
+    return comparisons(table, criterion, table.main_comparison[1:], options)
+
+
+def comparisons(
+    table: Table, criterion: str, systems: Collection[str] | None, options: Options = Options()
+) -> list[SystemComparison]:
+    """Among these systems alone, or else among all."""
+    images = _numbered(table)
     records = [record for record in table.rated if record.criterion == criterion]
-    pair = [record for record in records if record.system in table.main_comparison[1:]]
+    pair = [record for record in records if record.system in (systems or table.systems)]
     if any(record.contest for record in records):
         records = pair = Contests(pair).win_shares()
     rows, basis = sort_out(pair).by_system, sort_out(records).once
@@ -141,6 +170,12 @@ def _warnings(
 ) -> Iterator[str]:
     yield from table.warnings
     yield from scores.missing.values()
+    if table.draw and table.planned:
+        yield (
+            "The study may stop early. So systems' means and differences use the first "
+            f"{len(table.draw.whole):,} images of the draw, which are wholly rated, with intervals "
+            "that hold however often one looks. The other intervals make no such allowance."
+        )
     if 0 < counts["images"] < FEW_IMAGES:
         yield f"With fewer than {FEW_IMAGES} rated images, the intervals are rough."
     if leaked := counts["leaked_items"]:

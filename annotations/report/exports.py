@@ -14,6 +14,7 @@ from annotations.report import figures, latex
 from annotations.report.findings import findings
 from annotations.report.methods import methods
 from annotations.report.page import Pictures, self_contained
+from annotations.report.predicting import Predictor
 from annotations.report.pseudonyms import under_pseudonyms
 from annotations.report.results import Report, flatten
 from annotations.report.wording import View
@@ -40,6 +41,10 @@ def exports(
         "methods.txt": lambda: f"{methods(report)}\n".encode(),
         "references.json": lambda: coco.write(report.table.images),
     }
+    if report.fitted:
+        files["fitted.json"] = Predictor(
+            report.table.name, report.scores.signature, report.fitted
+        ).write
     for name, rows in vars(report.sections).items():
         if rows:
             files[f"{name}.csv"] = partial(write_table, _sheet(report, rows))

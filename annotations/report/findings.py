@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from math import inf
-from statistics import mode
+from statistics import fmean, mode
 
 from annotations.report.results import Correlation, Report, select
 from annotations.report.tracking import OTHER_RATERS
-from annotations.report.wording import View, counted, p_value, series, written
+from annotations.report.wording import View, counted, p_value, percent, series, written
 from annotations.stats.significance import ALPHA
 
 # The first two are Krippendorff's thresholds.
@@ -25,12 +25,14 @@ def findings(report: Report) -> dict[str, list[str]]:
     if not report.criteria:
         return {"No ratings": ["There is no finished rating to analyse, with these filters."]}
     main, errors = list(_main(report)), list(_errors(report))
+    unrated = report.sections.systems and any(r.rating is None for r in report.table.work)
     return {
         **({"The comparison declared at opening": main} if main else {}),
         "Which system is better?": _by_criterion(report, _systems)
         if report.sections.system_comparisons
         else [_too_few_systems(report)],
         **({"Which errors do they make?": errors} if errors else {}),
+        **({"What did the metrics save?": _by_criterion(report, _saving)} if unrated else {}),
         "Can the ratings be trusted?": _by_criterion(report, _agreement),
         "Which metric can stand in for people?": _by_criterion(report, _metrics),
         "Where do people and a metric pick different winners?": list(_inversions(report)),
@@ -106,7 +108,25 @@ def _systems(report: Report, criterion: str) -> Iterator[str]:
         yield f"no difference could reach significance with only {counted(most, 'image')}."
     else:
         yield "the ratings cannot tell any system from another."
-    yield from (f"{p.better} and {p.worse} share no rated image." for p in pairs if p.p is None)
+    yield from dict.fromkeys(
+        p.estimate.note if p.estimate.n else f"{p.better} and {p.worse} share no rated image."
+        for p in pairs
+        if p.p is None
+    )
+
+
+def _saving(report: Report, criterion: str) -> Iterator[str]:
+    if reason := report.unsharpened.get(criterion):
+        yield f"there are no sharper estimates. {reason}"
+        return
+    sections, parts = report.sections, []
+    for noun, rows in (
+        ("means", sections.sharper_systems),
+        ("differences", sections.sharper_comparisons),
+    ):
+        if savings := [r.saving for r in rows if r.criterion == criterion and r.saving is not None]:
+            parts.append(f"{percent(fmean(savings))} of the ratings for the {noun}")
+    yield f"the sharper estimates saved {series(parts) or 'nothing, as the ratings never vary'}."
 
 
 def _agreement(report: Report, criterion: str) -> Iterator[str]:

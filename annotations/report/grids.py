@@ -13,6 +13,7 @@ from annotations.report.wording import (
     View,
     number,
     p_value,
+    percent,
     written,
 )
 from annotations.stats import Estimate
@@ -100,10 +101,54 @@ def system_comparisons(report: Report) -> Grid:
         for pair in report.sections.system_comparisons
     ]
     header = ["Criterion", "Higher", "Lower", "Difference", "Images", "p", "Verdict"]
+    return _grid("System against system", header, rows, _tests(report, "Permutation tests"))
+
+
+def _tests(report: Report, kind: str) -> str:
+    if report.table.planned:
+        return "Paired by image. p and the intervals allow for every look, and for the other pairs."
+    return f"{kind} paired by image. p is corrected by Holm's method; the intervals are not."
+
+
+def sharper_means(report: Report) -> Grid:
+    found = report.sections.sharper_systems
+    rows = [[r.criterion, r.system, r.plain, r.estimate, percent(r.saving)] for r in found]
     note = (
-        "Permutation tests paired by image. p is corrected by Holm's method; the intervals are not."
+        f"Both from the ratings of the same {sizes(r.estimate for r in found)} images; the sharper "
+        "one also uses the scores of the unrated. The saving is the share of the ratings that it "
+        "could do without, and be as precise as the plain one."
     )
-    return _grid("System against system", header, rows, note)
+    header = ["Criterion", "System", "Plain", "Sharper", "Saving"]
+    return _grid("Means, sharpened by the metrics", header, rows, note)
+
+
+def sharper_comparisons(report: Report) -> Grid:
+    rows = [
+        [r.criterion, r.better, r.worse, r.plain, r.estimate, percent(r.saving), p_value(r.p)]
+        for r in report.sections.sharper_comparisons
+    ]
+    header = ["Criterion", "Higher", "Lower", "Plain", "Sharper", "Saving", "p"]
+    note = (
+        f"{_tests(report, 't-tests of the sharper estimates,')} The findings use the plain tests: "
+        "choose one kind before you look."
+    )
+    return _grid("Differences, sharpened by the metrics", header, rows, note)
+
+
+def fitted_metric(report: Report) -> Grid:
+    rows = [
+        [
+            *(r.criterion, str(View(r.level, r.coefficient)), r.estimate),
+            *(report.metric(r.best_metric).label, r.gain),
+        ]
+        for r in report.sections.fitted_metric
+    ]
+    header = ["Criterion", "Coefficient", "Predicted against rated", "Best single metric", "Gain"]
+    note = (
+        "Each caption's value is predicted from its scores, by a fit that saw no rating of its "
+        "image. Predicted values are not ratings, and enter no other table."
+    )
+    return _grid("The fitted metric, on held-out images", header, rows, note)
 
 
 def strengths(report: Report) -> Grid:
@@ -279,6 +324,8 @@ def for_print(report: Report) -> list[Grid]:
     grids = [
         system_means(report),
         system_comparisons(report),
+        sharper_means(report),
+        sharper_comparisons(report),
         strengths(report),
         preferences(report),
         error_rates(report),
@@ -290,6 +337,7 @@ def for_print(report: Report) -> list[Grid]:
         ),
         gap_held_constant(report, View()),
         human_baseline(report),
+        fitted_metric(report),
         agreement(report),
         halo(report),
         raters(report),

@@ -2,6 +2,7 @@
 
 from annotations.report.results import Report
 from annotations.report.wording import counted, series
+from annotations.stats.control import FOLDS
 from annotations.stats.significance import ALPHA, PERMUTATIONS
 
 
@@ -35,7 +36,17 @@ def methods(report: Report) -> str:
         "A system's mean is taken over raters and then over images, with Student's 95% interval. "
         "Systems were compared by two-sided permutation tests paired by image "
         f"(up to {PERMUTATIONS:,} sign flips), with Holm's correction within each criterion, "
-        f"at {ALPHA}." * bool(table.systems),
+        f"at {ALPHA}." * bool(table.systems and not table.planned),
+        "A system's mean is taken over raters and then over the wholly rated images, in the order "
+        "of drawing. Means, and differences paired by image, have repeated 95% intervals from "
+        f"O'Brien and Fleming's boundary for continuous looks at up to {table.planned} images, "
+        "with Bonferroni's correction of the differences within each criterion."
+        * bool(table.planned),
+        "The sharper estimates use the scores of all images as control variates, through a ridge "
+        f"regression cross-fitted in {FOLDS} folds (prediction-powered inference)."
+        * bool(report.sections.sharper_systems),
+        "The fitted metric is an additive ridge regression from the scores to the mean ratings, "
+        "judged by cross-validation over images." * bool(report.fitted),
         "Differences were tested again with raters resampled as well as images."
         * any(pair.p_raters is not None for pair in report.sections.system_comparisons),
         "Agreement is Krippendorff's alpha and Gwet's AC2 with quadratic weights. Its intervals "

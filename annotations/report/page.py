@@ -51,12 +51,17 @@ def context(report: Report, views: list[View], links: Links) -> dict[str, Any]:
         "system_grids": [
             grids.system_means(report),
             grids.system_comparisons(report),
+            grids.sharper_means(report),
+            grids.sharper_comparisons(report),
             grids.strengths(report),
             grids.preferences(report),
             grids.error_rates(report),
         ],
         "views": [_view(report, view, links) for view in views],
-        "baseline_grids": [grids.human_baseline(report, name) for name in ("kendall_b", "pearson")],
+        "baseline_grids": [
+            *(grids.human_baseline(report, name) for name in ("kendall_b", "pearson")),
+            grids.fitted_metric(report),
+        ],
         "trust_grids": [grids.agreement(report), grids.halo(report), grids.raters(report)],
     }
 

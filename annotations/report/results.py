@@ -7,6 +7,7 @@ from annotations.report.columns import Item
 from annotations.report.scores import Metric, TableScores
 from annotations.report.table import Options, Table
 from annotations.stats import Estimate
+from annotations.stats.fitted import Fitted
 
 Row = TypeVar("Row")
 
@@ -114,6 +115,40 @@ class SystemComparison:
 
 
 @dataclass(frozen=True)
+class SharperMean:
+    """With the metrics as control variates."""
+
+    system: str
+    criterion: str
+    estimate: Estimate
+    plain: Estimate  # from the same images' ratings alone
+    saving: float | None  # the share of the plain estimate's variance that is gone
+
+
+@dataclass(frozen=True)
+class SharperDifference:
+    criterion: str
+    better: str
+    worse: str
+    estimate: Estimate
+    plain: Estimate
+    saving: float | None
+    p: float | None
+
+
+@dataclass(frozen=True)
+class FittedCorrelation:
+    """Of the ratings with values predicted by a fit that saw none of that image's."""
+
+    criterion: str
+    level: str
+    coefficient: str
+    estimate: Estimate
+    best_metric: str  # of those that it is fitted to
+    gain: Estimate  # over that one
+
+
+@dataclass(frozen=True)
 class Preference:
     """How two systems fared when raters chose between their captions."""
 
@@ -169,6 +204,9 @@ class Sections:
     system_scores: list[SystemScore] = field(default_factory=list)
     system_comparisons: list[SystemComparison] = field(default_factory=list)
     main_comparison: list[SystemComparison] = field(default_factory=list)
+    sharper_systems: list[SharperMean] = field(default_factory=list)
+    sharper_comparisons: list[SharperDifference] = field(default_factory=list)
+    fitted_metric: list[FittedCorrelation] = field(default_factory=list)
     preferences: list[Preference] = field(default_factory=list)
     error_rates: list[ErrorRate] = field(default_factory=list)
     strengths: list[Strength] = field(default_factory=list)
@@ -192,6 +230,8 @@ class Report:
     counts: dict[str, int]
     sections: Sections
     warnings: list[str]
+    unsharpened: dict[str, str]  # why a criterion has no sharper estimates
+    fitted: dict[str, Fitted]  # by criterion, on all its ratings
 
     @property
     def criteria(self) -> list[str]:
@@ -215,7 +255,7 @@ def flatten(row: object) -> dict[str, Any]:
         if not isinstance(value, Estimate):
             flat[key] = value
             continue
-        main = "mean" if isinstance(row, SystemMean) else "value"
+        main = "mean" if isinstance(row, SystemMean | SharperMean) else "value"
         for part, number in vars(value).items():
             name = main if part == "value" else part
             flat[name if key == "estimate" else f"{key}_{name}"] = None if number == "" else number

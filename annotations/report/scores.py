@@ -56,6 +56,11 @@ def captions_by_system(table: Table) -> dict[str, list[Pair]]:
     return {system: sorted(pairs[system]) for system in sorted(pairs)}
 
 
+def lengths(references: References, image: str, text: str) -> dict[str, float]:
+    words, usual = len(references.method.tokenize(text)), references.mean_length(image)
+    return {LENGTH: words} | ({} if usual is None else {GAP: round(abs(words - usual), 9)})
+
+
 def score_captions(
     captions: Mapping[str, Sequence[Pair]],
     texts: Mapping[str, Sequence[str]],
@@ -70,10 +75,7 @@ def score_captions(
     chosen = references.documents(images) if documents is None else documents
     needs_references = all(METRICS[key].needs_references for key in metric_keys(metrics))
     for system, pairs in captions.items():
-        for image, text in pairs:
-            values = result.captions[image, text] = {LENGTH: len(references.method.tokenize(text))}
-            if (usual := references.mean_length(image)) is not None:
-                values[GAP] = round(abs(values[LENGTH] - usual), 9)
+        result.captions |= {pair: lengths(references, *pair) for pair in pairs}
         if needs_references and not any(texts.get(image) for image, _ in pairs):
             result.warnings[system] = [
                 "No image has a reference, so the usual metrics are missing."

@@ -9,9 +9,9 @@ from annotations.report.results import Inversion, Strength, SystemComparison, Sy
 from annotations.report.scores import Metric
 from annotations.report.table import Options, Table
 from annotations.stats.pairwise import bradley_terry, win_rates
-from annotations.stats.resampling import Floats, Integers, t_interval
+from annotations.stats.resampling import Floats, Integers
 from annotations.stats.significance import ALPHA
-from annotations.stats.systems import Ratings, differences, standardised
+from annotations.stats.systems import Ratings, differences, mean_of, standardised
 from captioning.formats import RatingRecord
 
 MOST_POINTS = 11
@@ -34,6 +34,9 @@ def rate_systems(
 ) -> tuple[Floats, list[SystemMean], list[SystemComparison]]:
     """The mean ratings (images, systems), each system's mean, and each pair's difference."""
     names, shape = table.systems, (len(images), len(table.systems))
+    if table.draw and table.planned:  # what gets finished out of turn may be what is easy to rate
+        whole = set(table.draw.whole)
+        records = [record for record in records if record.image in whole]
     raters = {name: number for number, name in enumerate(table.raters)}
 
     def arrays(rows: Sequence[RatingRecord]) -> tuple[Floats, Integers]:
@@ -60,7 +63,7 @@ def rate_systems(
             and bool((rater >= 0).all())
             and not each.p_raters < ALPHA,
         )
-        for each in differences(ratings, shape, options.seed)
+        for each in differences(ratings, shape, options.seed, table.planned)
     ]
     beaten = Counter(each.worse for each in comparisons if each.significant)
     means = ratings.means(shape)
@@ -69,7 +72,7 @@ def rate_systems(
         SystemMean(
             names[system],
             criterion,
-            t_interval(means[~np.isnan(means[:, system]), system]),
+            mean_of(means[~np.isnan(means[:, system]), system], table.planned),
             rank=1 + beaten[names[system]],
             distribution=_distribution(value[ratings.system == system], points),
         )

@@ -9,6 +9,15 @@ from captioning.formats.errors import listing
 
 
 @dataclass(frozen=True)
+class Draw:
+    """Known only where the rated images were drawn at random."""
+
+    whole: tuple[str, ...]  # in the order of drawing, up to the first that lacks a rating
+    eligible: frozenset[str]  # all that could have been drawn
+    planned: int | None = None  # the most images, of a study that may stop early
+
+
+@dataclass(frozen=True)
 class Table:
     name: str
     records: list[RatingRecord]
@@ -19,6 +28,11 @@ class Table:
     main_comparison: tuple[str, ...] | None = (
         None  # a criterion and two systems, declared at opening
     )
+    draw: Draw | None = None
+
+    @property
+    def planned(self) -> int | None:
+        return self.draw.planned if self.draw else None
 
     @cached_property
     def references(self) -> dict[str, list[str]]:

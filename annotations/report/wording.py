@@ -75,6 +75,10 @@ def p_value(p: float | None) -> str:
     return "no test" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def percent(share: float | None) -> str:
+    return UNDEFINED if share is None else f"{number(share * 100, 0)}%"
+
+
 def series(names: Sequence[str], conjunction: str = "and") -> str:
     return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 

@@ -1,6 +1,7 @@
 """What a design can detect, and the design that detects a difference with the fewest ratings."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil, sqrt
 
@@ -12,7 +13,7 @@ from annotations.stats.sequential import FIRST_LOOK, Boundary
 from annotations.stats.significance import ALPHA
 
 POWER = 0.8
-MOST_RATERS = 5  # an item; more add next to nothing
+RATERS = (1, 2, 3, 4, 5)  # an item; more add next to nothing
 SHARED_ITEMS = 60  # that should have two raters, for agreement
 LEAST_OVERLAP, MOST_OVERLAP = 10, 25  # per cent
 SMALLEST_POOL = 5  # with fewer, hardly any difference survives the test against tastes
@@ -79,17 +80,17 @@ class Planner:
         overlap = np.clip(100 * SHARED_ITEMS / images / self.systems, LEAST_OVERLAP, MOST_OVERLAP)
         return Design(images, raters, ceil(overlap) if raters == 1 else 0)
 
-    def recommend(self, difference: float) -> Design:
-        """More images before more raters. If nothing detects it, every image is rated once."""
+    def recommend(self, difference: float, choices: Sequence[int] = RATERS) -> Design:
+        """More images before more raters. If nothing detects it, every image is rated."""
         sizes = range(min(FIRST_LOOK, self.available), self.available + 1)
-        for raters in range(1, MOST_RATERS + 1) if self.available > 2 else ():
+        for raters in choices if self.available > 2 else ():
 
             def is_enough(images: int, raters: int = raters) -> bool:
                 return self.detectable(self.design(images, raters)) <= difference
 
             if (place := bisect_left(sizes, True, key=is_enough)) < len(sizes):
                 return self.design(sizes[place], raters)
-        return self.design(self.available)
+        return self.design(self.available, choices[0])
 
 
 def measure_noise(ratings: Floats, image: Integers, rater: Integers, assumed: Noise) -> Noise:

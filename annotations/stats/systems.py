@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from annotations.stats.resampling import Estimate, Floats, Integers, ratio, t_interval, tally
+from annotations.stats.sequential import Boundary
 from annotations.stats.significance import ALPHA, holm, permutation_test, raters_test
 
 
@@ -33,7 +34,7 @@ class Difference:
     better: int  # on the images that both have
     worse: int
     estimate: Estimate
-    p: float  # after Holm's correction, as is the next; NaN if there was no test
+    p: float  # corrected for the other pairs, as is the next; NaN if there was no test
     p_raters: float
 
     @property
@@ -41,8 +42,17 @@ class Difference:
         return bool(self.p < ALPHA)
 
 
-def differences(ratings: Ratings, shape: tuple[int, int], seed: int = 0) -> list[Difference]:
-    """Every pair of rated systems, paired by image. `shape` is (images, systems)."""
+def mean_of(values: Floats, planned: int | None) -> Estimate:
+    return Boundary(planned).mean(values)[0] if planned else t_interval(values)
+
+
+def differences(
+    ratings: Ratings, shape: tuple[int, int], seed: int = 0, planned: int | None = None
+) -> list[Difference]:
+    """Every pair of rated systems, paired by image. `shape` is (images, systems).
+
+    A study that may stop early gives the most images that it `planned`.
+    """
     if not (pairs := list(combinations(np.unique(ratings.system).tolist(), 2))):
         return []
     means = ratings.means(shape)
@@ -62,10 +72,13 @@ def differences(ratings: Ratings, shape: tuple[int, int], seed: int = 0) -> list
             )
 
     found = []
-    for (a, b), column, *tests in zip(pairs, gaps.T, holm(p), holm(p_raters), strict=True):
+    for (a, b), column, test, on_raters in zip(pairs, gaps.T, holm(p), holm(p_raters), strict=True):
         gap = column[~np.isnan(column)]
         better, worse, gap = (a, b, gap) if gap.sum() >= 0 else (b, a, -gap)
-        found.append(Difference(better, worse, t_interval(gap), *map(float, tests)))
+        estimate = t_interval(gap)
+        if planned:
+            estimate, test = Boundary(planned, len(pairs)).mean(gap)
+        found.append(Difference(better, worse, estimate, float(test), float(on_raters)))
     return found
 
 

@@ -14,9 +14,11 @@ from django.utils.text import slugify
 from annotations import cost
 from annotations.criteria import PRESETS, Wording, preset, wording
 from annotations.description import read_yaml, write_yaml
-from annotations.drafts import check_draft, clone_study, design_warnings, save_draft
-from annotations.forms import CloneForm, CriteriaForms, StudyForm, YamlForm, typed
+from annotations.drafts import check_draft, clone_study, design_warnings, plan_draft, save_draft
+from annotations.forms import CloneForm, CriteriaForms, PlannerForm, StudyForm, YamlForm, typed
 from annotations.models import Assignment, Study
+from annotations.planner import design_of
+from annotations.power_chart import chart
 from captioning.formats import InputError
 from captioning.models import Dataset
 from evalsite.forms import form_page
@@ -42,6 +44,7 @@ def _build(request: Request, study: Study, wordings: list[Wording]) -> HttpRespo
     data = request.POST or None
     form, criteria = StudyForm(data, instance=study), CriteriaForms(data, initial=wordings)
     context: dict[str, Any] = {"study": study, "form": form, "criteria": criteria}
+    context["planner"] = planner = PlannerForm(data)
     if (part := request.POST.get("part")) in ("preset", "more"):
         chosen = request.POST.get("preset", "")
         if part == "preset" and chosen in PRESETS:
@@ -53,11 +56,11 @@ def _build(request: Request, study: Study, wordings: list[Wording]) -> HttpRespo
 
     form.fields["name"].required = part != "preview"
     try:
-        if form.is_valid() and criteria.is_valid():
+        if form.is_valid() and criteria.is_valid() and planner.is_valid():
             systems = list(form.cleaned_data["systems"])
             if part != "preview":
-                return redirect(save_draft(study, systems, typed(criteria)))
-            context |= _preview(request, study, systems, typed(criteria))
+                return redirect(save_draft(study, systems, typed(criteria), planner.assumptions))
+            context |= _preview(request, study, systems, typed(criteria), planner)
     except InputError as error:
         form.add_error(None, str(error))
     if part == "preview":
@@ -67,9 +70,9 @@ def _build(request: Request, study: Study, wordings: list[Wording]) -> HttpRespo
 
 
 def _preview(
-    request: Request, study: Study, systems: list, wordings: list[Wording]
+    request: Request, study: Study, systems: list, wordings: list[Wording], planner: PlannerForm
 ) -> dict[str, Any]:
-    criteria = check_draft(study, systems, wordings)
+    criteria = check_draft(study, systems, wordings, planner.assumptions)
     examples, stages = cost.examples(study, systems, criteria), range(1, criteria[-1].stage + 1)
     stage = next((n for n in stages if str(n) == request.POST.get("stage")), 1)
     page = {
@@ -77,8 +80,14 @@ def _preview(
         "screen": cost.preview(study, criteria, examples[0], stage),
         "skips": Assignment.Skip.choices,
     }
+    plan, design = plan_draft(study, systems, criteria, planner.assumptions), design_of(study)
+    best, costs = plan.recommended, cost.cost(study, criteria, examples)
     return {
-        "cost": cost.cost(study, criteria, examples),
+        "cost": costs,
+        "plan": plan,
+        "planned": plan.describe(design),
+        "recommended": design != best and plan.describe(best),
+        "chart": chart(plan, design, costs, planner.cleaned_data["hourly_pay"] or 0),
         "warnings": design_warnings(study, systems),
         "stages": stages,
         "stage": stage,

@@ -52,7 +52,7 @@ def with_report(wait: bool) -> Callable[[Callable[..., HttpResponse]], Any]:
             # Ratings may come faster than reports: what the awaited job made is shown regardless.
             awaited = request.GET.get("job", "")
             job = Job.objects.filter(
-                kind="report", pk=awaited if awaited.isdecimal() else 0
+                kind__in=reporting.KINDS, pk=awaited if awaited.isdecimal() else 0
             ).first()
             made = bool(job and job.state == Job.State.DONE)
             try:

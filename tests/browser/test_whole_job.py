@@ -49,6 +49,7 @@ def set_up_study(admin, tmp_path):
     click(admin, "New study")
     admin.get_by_label("Name").fill("Families")
     admin.get_by_label("Images:", exact=True).fill(str(IMAGES))
+    admin.get_by_label("Raters an item").fill("2")
     click(admin, "Create draft")
     click(admin, "Open study")
     click(admin, "Make invitation links")

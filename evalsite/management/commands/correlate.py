@@ -1,10 +1,11 @@
 from argparse import ArgumentParser
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from annotations.report.analysis import analyse
 from annotations.report.scores import captions_by_system, score_captions
-from annotations.report.table import Table
+from annotations.report.table import Draw, Table
 from captioning.formats import InputError, Reading, flags, read_ratings
 from captioning.formats.files import read_bytes
 from captioning.formats.identifiers import ImageIndex
@@ -39,6 +40,17 @@ class Command(ReportCommand):
             metavar="SET",
             help="the images that weigh CIDEr-D's words: `rated`, `all`, or a file that lists them",
         )
+        parser.add_argument(
+            "--random-sample",
+            action="store_true",
+            help="the rated images were drawn at random from the file's: give sharper estimates",
+        )
+        parser.add_argument(
+            "--planned-images",
+            type=int,
+            metavar="N",
+            help="the study could stop early, and would have ended at N images: allow for that",
+        )
         flags.add_flags(parser, flags.RATINGS)
         super().add_arguments(parser)
 
@@ -51,6 +63,8 @@ class Command(ReportCommand):
         table = Table(
             ratings.stem, records, images, tuple(reading.lower_is_better), warnings=tuple(warnings)
         )
+        if options["random_sample"] or options["planned_images"] is not None:
+            table = replace(table, draw=_draw(table, options["planned_images"]))
         chosen.apply(table)  # so that a mistyped name is refused before the scoring
         documents = _documents(options["documents"], table) if options["documents"] else None
         captions, learner = captions_by_system(table), in_terminal(pictures)
@@ -61,6 +75,13 @@ class Command(ReportCommand):
             return served_jpeg(read_bytes(file.path), name, THUMBNAIL_SIDE) if file else None
 
         self.deliver(analyse(table, scores, chosen), picture, options)
+
+
+def _draw(table: Table, planned: int | None) -> Draw:
+    rated = tuple(sorted({record.image for record in table.rated}))
+    if planned is not None and planned < len(rated):
+        raise InputError(f"--planned-images is {planned}, but {len(rated):,} images are rated.")
+    return Draw(rated, frozenset(record.image for record in table.work), planned)
 
 
 def _documents(choice: str, table: Table) -> set[str]:

@@ -8,6 +8,7 @@ from captioning.metrics.registry import OPTIONAL_NAMES, metric_keys
 from evalsite.audit import record
 from evalsite.management.base import by_name
 from evalsite.management.reports import ReportCommand
+from evalsite.management.scoring.flags import in_terminal
 
 
 class Command(ReportCommand):
@@ -28,5 +29,7 @@ class Command(ReportCommand):
         found = by_name(Study.objects.all(), study)
         asked = metric_keys([*found.dataset.metrics, *options["metrics"]])
         found.dataset.optional_metrics = [key for key in asked if key in OPTIONAL_NAMES]  # unsaved
-        self.deliver(current_report(found, self.chosen(options)), study_pictures(found), options)
+        learner = in_terminal(found.dataset.pictures())
+        report = current_report(found, self.chosen(options), learner=learner)
+        self.deliver(report, study_pictures(found), options)
         record("exported", f"the report of {found}")

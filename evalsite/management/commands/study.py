@@ -8,12 +8,14 @@ from django.db import transaction
 from annotations.criteria import PRESETS, preset
 from annotations.dashboard import payments
 from annotations.description import read_yaml, write_yaml
-from annotations.drafts import clone_study, create_study, design_warnings
+from annotations.drafts import clone_study, create_study, design_warnings, plan_draft
 from annotations.exclusion import exclude_rater, reinstate_rater
 from annotations.exporting import ratings_csv
 from annotations.invitations import crowd_path, invite
 from annotations.models import Study
+from annotations.planner import Assumptions, design_of
 from annotations.studies import close_study, extend_study, open_study, pause_study
+from annotations.tables import study_table
 from captioning.formats.tables import write_table
 from captioning.models import Dataset
 from evalsite.audit import record
@@ -48,7 +50,18 @@ class Command(base.Command):
             on[name].add_argument("name", metavar="STUDY")
         on["create"].add_argument("--dataset", required=True)
         on["create"].add_argument("--system", action="append", help="repeatable; default: all")
-        on["create"].add_argument("--raters", type=int, default=2, help="an item; default: 2")
+        on["create"].add_argument("--raters", type=int, help="an item; default: as planned")
+        on["create"].add_argument("--images", type=int, metavar="N", help="default: as planned")
+        on["create"].add_argument("--pilot", metavar="STUDY", help="to plan from")
+        on["create"].add_argument(
+            "--difference", type=float, help="to plan for, in per cent of the scale; usually 10"
+        )
+        on["create"].add_argument(
+            "--stop-early", action="store_true", help="close once the comparisons are settled"
+        )
+        on["create"].add_argument(
+            "--precision", type=int, default=0, help="or known within this per cent of the scale"
+        )
         on["create"].add_argument("--criteria", choices=PRESETS, default="four")
         on["create"].add_argument("--seed", type=int, default=0)
         on["load"].add_argument("file", type=Path, metavar="FILE")
@@ -59,8 +72,7 @@ class Command(base.Command):
         on["invite"].add_argument("--count", type=int, default=1, metavar="N")
         on["pay"].add_argument("--rate", required=True, help="for an hour")
         on["exclude"].add_argument("--reason", required=True)
-        for name in ("create", "extend"):
-            on[name].add_argument("--images", type=int, required=True, metavar="N")
+        on["extend"].add_argument("--images", type=int, required=True, metavar="N")
         for name in ("create", "open"):
             on[name].add_argument("--main", nargs=3, metavar=("CRITERION", "SYSTEM", "SYSTEM"))
         for name in ("exclude", "reinstate"):
@@ -120,7 +132,15 @@ class Command(base.Command):
         systems = [base.by_name(every, each) for each in options["system"] or []] or list(every)
         criteria = preset(options["criteria"], bool(dataset.references))
         sizes = options["images"], options["raters"], options["seed"]
-        open_study(study := create_study(name, systems, *sizes, criteria), options["main"])
+        pilot = options["pilot"] and study_table(
+            base.by_name(Study.objects.all(), options["pilot"])
+        )
+        given = Assumptions(options["difference"], pilot=pilot)
+        settings = {key: options[key] for key in ("stop_early", "precision")}
+        settings["main_comparison"] = options["main"]
+        open_study(study := create_study(name, systems, *sizes, criteria, given, **settings))
+        plan = plan_draft(study, systems, list(study.criteria.all()), given)
+        self.console.print(plan.describe(design_of(study)), soft_wrap=True)
         return study
 
     def _made(self, study: Study) -> None:

@@ -11,6 +11,7 @@ from captioning.formats import ImageRecord, InputError, Reading, flags, read_dat
 from captioning.formats.errors import listing
 from captioning.metrics import Describer, MetricError, References
 from captioning.metrics.describing import TRAINING_SPLITS
+from captioning.metrics.registry import metric_keys
 from evalsite.management.scoring.flags import (
     add_metric_flags,
     chosen_metrics,
@@ -46,6 +47,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="only this system; may be repeated",
     )
+    parser.add_argument(
+        "--fitted", type=Path, metavar="FILE", help="predict ratings with a report's fitted.json"
+    )
     flags.add_flags(parser, flags.SYSTEM)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
@@ -63,6 +67,11 @@ def main(arguments: Sequence[str]) -> None:
 
 def run(options: Mapping[str, Any]) -> str:
     metrics, method = chosen_metrics(options)
+    if options["fitted"]:
+        from annotations.report.predicting import read_predictor  # SciPy is slow to import
+
+        predictor = read_predictor(options["fitted"])
+        metrics = tuple(metric_keys([*metrics, *predictor.metrics]))
     images = flags.read_references(options)
     systems, warnings = _read_systems(options["captions"], images, Reading.from_choices(options))
     systems = _only(options["system"], systems)
@@ -71,6 +80,10 @@ def run(options: Mapping[str, Any]) -> str:
     describer = Describer(_training(options["training"], images), method)
     found = standings(systems, references, metrics, describer)
     found.warnings[:0] = warnings
+    if options["fitted"]:
+        for each in found.systems.values():
+            each.predicted.update(predictor.predict(each.scores, references))
+        found.warnings.extend(predictor.cautions(found.signature))
     for warning in found.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     if not options["json"]:

@@ -11,7 +11,7 @@ from captioning.formats.datasets import locate_pictures
 from captioning.formats.pictures import PictureFile
 from captioning.formats.text import names
 from captioning.metrics import METRIC_NAMES, Method
-from captioning.metrics.learned.learner import IMAGE_MODEL, Learner
+from captioning.metrics.learned.learner import IMAGE_MODEL, Learner, Picture
 from captioning.metrics.method import ENGINES, NATIVE, PTB, TOKENIZERS
 from captioning.metrics.registry import DEFAULT, OPTIONAL_NAMES, metric_keys
 
@@ -50,7 +50,7 @@ def pictures_in(folder: Path | None, images: Sequence[ImageRecord]) -> dict[str,
     return {name: PictureFile(path) for name, path in files.items()}
 
 
-def in_terminal(pictures: Mapping[str, PictureFile]) -> Learner:
+def in_terminal(pictures: Mapping[str, Picture]) -> Learner:
     def phase(name: str, total: int, unit: str) -> Callable[[int], None]:
         def progress(done: int) -> None:
             if sys.stderr.isatty() or done == total:

@@ -22,9 +22,10 @@ def as_json(found: Standings, metrics: Sequence[str], ids: Mapping[str, str]) ->
             "intervals": absent
             | {k: {"low": a, "high": b} for k, (a, b) in each.intervals.items()},
             "description": each.description,
+            **_predicted(each, slice(None)),
             "captions": [
-                {"image": ids[image], **absent, **values}
-                for (image, _), values in each.scores.captions.items()
+                {"image": ids[image], **absent, **values, **_predicted(each, row)}
+                for row, ((image, _), values) in enumerate(each.scores.captions.items())
             ],
         }
         for name, each in found.systems.items()
@@ -32,6 +33,11 @@ def as_json(found: Standings, metrics: Sequence[str], ids: Mapping[str, str]) ->
     several = {"systems": systems, "comparisons": list(map(asdict, found.comparisons))}
     body = systems[0] if len(systems) == 1 else several
     return {"signature": found.signature, **body, "warnings": found.warnings}
+
+
+def _predicted(standing: Standing, rows: int | slice) -> dict[str, Any]:
+    means = {name: float(values[rows].mean()) for name, values in standing.predicted.items()}
+    return {"predicted": means} if means else {}
 
 
 def as_text(found: Standings) -> str:
@@ -45,9 +51,14 @@ def as_text(found: Standings) -> str:
         if any(key in each.description for each in systems):
             rows.append([name, *(described(each.description).get(key, ABSENT) for each in systems)])
     first = next(iter(systems))
+    rows += [
+        [f"Predicted {name}", *(f"{each.predicted[name].mean():.2f}" for each in systems)]
+        for name in first.predicted
+    ]
     bounds = "with 95% intervals" if first.intervals else f"intervals need {FEWEST_IMAGES} images"
     unscaled = [METRICS[key].name for key in first.scores.corpus if METRICS[key].factor == 1]
-    scale = "scores ×100" + "".join(f", but not {name}" for name in unscaled)
+    unscaled += ["what is predicted"] * bool(first.predicted)
+    scale = "scores ×100" + f", but not {' or '.join(unscaled)}" * bool(unscaled)
     lines = [*_aligned(rows), "", f"Images: {len(first.scores.captions):,}; {scale}; {bounds}."]
     lines.append(found.signature)
     if found.comparisons:

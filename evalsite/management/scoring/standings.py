@@ -1,13 +1,14 @@
 """Several systems on the same images, with intervals and paired tests."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
 
 from captioning.formats.errors import by_system, listing
 from captioning.metrics import Describer, MetricError, References, Scores
+from captioning.metrics.arrays import Floats
 from captioning.metrics.registry import METRICS
 
 Systems = dict[str, dict[str, str]]  # captions by system, then by image
@@ -18,6 +19,7 @@ class Standing:
     scores: Scores
     intervals: dict[str, tuple[float, float]]
     description: dict[str, float]
+    predicted: dict[str, Floats] = field(default_factory=dict)  # by criterion, for each caption
 
 
 @dataclass(frozen=True)

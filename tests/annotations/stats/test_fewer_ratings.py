@@ -8,6 +8,7 @@ from scipy import stats
 
 from annotations.stats import Estimate
 from annotations.stats.control import sharpen
+from annotations.stats.fitted import fit, held_out
 from annotations.stats.power import Design, Noise, Planner, measure_noise
 from annotations.stats.ridge import ridge
 from annotations.stats.sequential import FIRST_LOOK, Boundary, is_decided
@@ -145,3 +146,22 @@ def test_a_pilot_gives_back_the_noise_that_made_it():
         (0.61, 0.36 / 0.61, 0.3), abs=0.03
     )
     assert measure_noise(ratings[:, :1], image, rater, NOISE) is NOISE
+
+
+def test_a_fitted_metric_follows_a_bend_and_stays_on_the_scale():
+    rng = np.random.default_rng(0)
+    scores = {"bent": rng.normal(size=2000), "flat": np.ones(2000), "noise": rng.normal(size=2000)}
+    fitted = fit(scores, 1 + scores["bent"].clip(0) + 0.1 * rng.normal(size=2000))
+    new = {"bent": np.array([-1, 0, 1, 99]), "flat": np.full(4, 5), "noise": np.zeros(4)}
+    *inside, beyond = fitted.predict(new)
+    assert inside == pytest.approx([1, 1, 2], abs=0.05)
+    assert 3 < beyond <= fitted.highest
+
+
+def test_no_rating_of_an_image_reaches_its_own_predicted_values():
+    rng, image = np.random.default_rng(0), np.arange(120) // 3
+    scores = {"a": rng.normal(size=120)}
+    ratings = scores["a"] + rng.normal(size=120)
+    moved = held_out(scores, ratings + 9 * (image == 7), image) != held_out(scores, ratings, image)
+    assert moved.any()
+    assert not moved[image == 7].any()

@@ -11,6 +11,7 @@ import transformers
 from django.core.management import call_command
 from PIL import Image
 
+from annotations.invitations import invite
 from captioning.formats.pictures import PictureFile
 from captioning.jobs.kinds import KINDS, MODELS
 from captioning.metrics import Method, References
@@ -18,8 +19,9 @@ from captioning.metrics.learned import cache, hub
 from captioning.metrics.learned.learner import LANGUAGE_MODEL, TEXT_MODEL, Learner
 from captioning.metrics.learned.measures import DOWNLOADS, GUESSING
 from captioning.models import Job
+from captioning.planning.scores import choose_scoring
 from tests.pretrained import WINDOW, save_tiny
-from tests.support import run, write_dataset
+from tests.support import rate_everything, run, write_dataset
 
 REFERENCES = {"1": ["A dog runs on the grass.", "A brown dog is playing outside."]}
 
@@ -182,3 +184,16 @@ def test_a_datasets_learned_metrics_run_on_the_models_queue(systems, signed_in):
     assert (job.state, KINDS[job.kind].queue) == ("done", MODELS)
     right, vague, _ = (system.scoring().corpus["text_similarity"] for system in systems)
     assert right > vague
+
+
+def test_a_studys_report_leaves_them_to_the_models_queue(study, signed_in, tiny):
+    choose_scoring(study.dataset, ["image_text"], "ptb", "native", tiny)
+    rate_everything(invite(study, 1)[0])
+    client, export = signed_in("admin"), f"/studies/{study.pk}/export/report.json"
+    assert "not computed yet" in client.get(export).text
+    assert client.get(f"/studies/{study.pk}/report/").status_code == 202
+    job = run(Job.objects.latest("pk"))
+    assert (job.state, KINDS[job.kind].queue) == ("done", MODELS)
+    report = client.get(export).json()
+    assert "image_text" in {row["metric"] for row in report["system_scores"]}
+    assert f"image_text:{tiny}@" in report["methods"]

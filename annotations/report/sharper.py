@@ -1,0 +1,90 @@
+"""Systems' means and differences, sharpened by the metrics of the images that nobody rated."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from annotations.report.results import SharperDifference, SharperMean
+from annotations.report.scores import TableScores
+from annotations.report.table import Options, Table
+from annotations.stats import Estimate, holm
+from annotations.stats.control import FEWEST_RATED, sharpen
+from annotations.stats.resampling import Floats
+from annotations.stats.sequential import Boundary
+
+Found = tuple[list[SharperMean], list[SharperDifference]]
+
+
+class Unsound(Exception):
+    """There can be no sharper estimate; the message says why."""
+
+
+def sharper(
+    table: Table,
+    scores: TableScores,
+    criterion: str,
+    means: Floats,
+    images: Mapping[str, int],
+    options: Options,
+) -> Found:
+    """`means` are the mean ratings, (images, systems)."""
+    if not (draw := table.draw):
+        raise Unsound(
+            "They are sound only if the rated images were drawn at random from the scored ones, "
+            "and of these ratings that is not known."
+        )
+    rated, unrated = sorted(draw.whole), sorted(draw.eligible - set(draw.whole))
+    if len(rated) < FEWEST_RATED:
+        raise Unsound(
+            f"They need the first {FEWEST_RATED} images of the draw to be wholly rated, and "
+            f"{len(rated)} are."
+        )
+    if not unrated:
+        raise Unsound("Every image is rated, so the metrics have nothing to add.")
+    if set(rated) - images.keys() or np.isnan(ratings := means[[images[i] for i in rated]]).any():
+        raise Unsound("Some drawn images lack a system's rating, so the rest are no random sample.")
+    x = _scores(table, scores, criterion, [*rated, *unrated])
+    sharpened = sharpen(ratings, x[: len(rated)], x[len(rated) :], options.seed)
+    n, names, unit = len(rated), table.systems, np.eye(len(table.systems))
+
+    def both(weights: Floats, boundary: Boundary) -> tuple[Estimate, Estimate, float | None]:
+        value, error, plain_error = sharpened.contrast(weights)
+        plain = boundary.interval(float(ratings.mean(0) @ weights), plain_error, n)
+        if plain.note:
+            return plain, plain, None
+        return boundary.interval(value, error, n), plain, 1 - (error / plain_error) ** 2
+
+    pairs, differences, tests = list(combinations(range(len(names)), 2)), [], []
+    boundary = Boundary(draw.planned, len(pairs) if draw.planned else 1)
+    for a, b in pairs:
+        value, error, _ = sharpened.contrast(unit[a] - unit[b])
+        a, b = (a, b) if value >= 0 else (b, a)
+        found = both(unit[a] - unit[b], boundary)
+        differences.append(SharperDifference(criterion, names[a], names[b], *found, p=None))
+        tests.append(np.nan if found[0].note else boundary.p(value, error, n))
+    corrected = tests if draw.planned else holm(np.array(tests)).tolist()
+    return (
+        [
+            SharperMean(name, criterion, *both(weights, Boundary(draw.planned)))
+            for name, weights in zip(names, unit, strict=True)
+        ],
+        [
+            each if np.isnan(p) else replace(each, p=p)
+            for each, p in zip(differences, corrected, strict=True)
+        ],
+    )
+
+
+def _scores(table: Table, scores: TableScores, criterion: str, images: Sequence[str]) -> Floats:
+    """(images, systems, metrics), of the metrics that have no gap."""
+    found: dict[tuple[str, str], dict[str, float]] = {}
+    for record in table.work:
+        if record.criterion in ("", criterion):
+            found.setdefault((record.image, record.system), {}).update(scores.of(record))
+    rows = [found.get((image, system), {}) for image in images for system in table.systems]
+    if not (keys := sorted(set(rows[0]).intersection(*rows))):
+        raise Unsound("No metric has a score for every system's caption of every image.")
+    values = [[row[key] for key in keys] for row in rows]
+    return np.reshape(values, (len(images), len(table.systems), -1)).astype(float)
