@@ -16,6 +16,7 @@ def main() -> None:
         return
     if arguments[:1] == ["score"]:  # Django takes longer to start than most files to score
         gc.set_threshold(1_000_000)  # it makes millions of tuples, and no cycles to collect
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # more only spin on its small products
         from evalsite.management.scoring import command
 
         command.main(arguments[1:])
