@@ -16,8 +16,8 @@ class Command(base.Command):
         parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
 
     def handle(self, *args: Any, queue: str, supervised: bool, **options: Any) -> None:
-        if hasattr(os, "nice"):
-            os.nice(19)  # on a machine that they share, annotators come first
         if supervised:
+            if hasattr(os, "nice"):
+                os.nice(5)  # it shares the web server's machine, and annotators come first
             stop_with_supervisor()
         work(queue)
