@@ -56,7 +56,7 @@ def _signs(images: int, seed: int) -> Iterator[Floats]:
     yield np.ones((1, images))
     rng = np.random.default_rng(seed)
     for _ in range(PERMUTATIONS // BLOCK):
-        yield 1.0 - 2 * rng.integers(2, size=(BLOCK, images), dtype=np.int8)
+        yield 1 - 2 * rng.integers(2, size=(BLOCK, images), dtype=np.int8).astype(float)
 
 
 def holm(p: Floats) -> Floats:

@@ -15,6 +15,7 @@ Integers = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
 
 MIXER = np.uint64(0x9E3779B97F4A7C15)
+HALF = np.uint64(32)  # of a hash's bits
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ def word_hashes(text: bytes) -> Hashes:
 
 def _scramble(values: Hashes) -> Hashes:
     for _ in range(3):
-        values = (values ^ values >> 32) * MIXER + 1
-    return values ^ values >> 32
+        values = (values ^ values >> HALF) * MIXER + np.uint64(1)
+    return values ^ values >> HALF
 
 
 def starts(sizes: Integers) -> Integers:

@@ -45,13 +45,13 @@ class Matcher:
 
         # Links between terms: the reference's, the caption's, their kind and their rank in it.
         words = find(terms, hashed(texts.vocabulary))
-        links = [(words, words, EXACT, 0)]
+        links: list[tuple[Integers, Integers, int, Integers | int]] = [(words, words, EXACT, 0)]
         for kind, keys in ((STEM, lambda word: [stem(word)]), (SYNONYM, senses)):
             one, other = _sharing(texts.vocabulary, keys)
             links.append((words[one], words[other], kind, 0))
         numbers = find(table.phrases, terms)
         listed = np.flatnonzero(numbers >= 0)
-        term_of = np.full(len(table.phrases), -1, np.int32)
+        term_of = np.full(len(table.phrases), -1, np.int64)
         term_of[numbers[listed]] = listed
         owner, paraphrase = table.of(numbers[listed])
         rank = np.flatnonzero(term_of[paraphrase] >= 0)
