@@ -58,7 +58,8 @@ def create_study(
     **settings: Any,
 ) -> Study:
     """A draft. Its criteria default to the four, less adequacy if there are no references."""
-    settings = {"images": images, "raters_an_item": raters_an_item, "overlap": None} | settings
+    settings |= {"images": images, "raters_an_item": raters_an_item}
+    settings.setdefault("overlap", None if raters_an_item is None else 0)
     return save_draft(Study(name=name, seed=seed, **settings), systems, criteria, assumptions)
 
 

@@ -88,7 +88,8 @@ class PlannerForm(forms.Form):
     @cached_property
     def assumptions(self) -> Assumptions:
         given = {key: value for key, value in self.cleaned_data.items() if key != "hourly_pay"}
-        return Assumptions(**given | {"pilot": given["pilot"] and study_table(given["pilot"])})
+        given["pilot"] = given["pilot"] and study_table(given["pilot"])
+        return Assumptions(**given)
 
 
 class LinesField(forms.CharField):

@@ -83,13 +83,13 @@ def plan(
 
 
 def follow(study: Study, made: Plan) -> None:
-    """Fill in the sizes that were left out. The overlap is planned only with the raters."""
+    """Fill in the sizes that were left out."""
     planner, design = made.planner, made.recommended
     if study.images:
-        design = planner.design(study.images)
+        design = planner.design(study.images, study.raters_an_item or 1)
     elif study.raters_an_item:
-        design = planner.recommend(made.difference, [study.raters_an_item])
+        design = planner.recommend(made.difference, study.raters_an_item)
     if study.overlap in (None, ""):
-        study.overlap = 0 if study.raters_an_item else design.overlap
+        study.overlap = design.overlap
     study.images = study.images or design.images
     study.raters_an_item = study.raters_an_item or design.raters

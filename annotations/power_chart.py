@@ -44,7 +44,7 @@ def chart(plan: Plan, design: Design, cost: Cost, hourly_pay: float) -> Chart | 
         points = [(each * d.ratings, planner.detectable(d)) for d in designs]
         return " ".join(f"{x(a)},{y(b)}" for a, b in points if a <= across[-1] and b <= up[-1])
 
-    hours = across * cost.seconds / cost.ratings / 3600
+    hours = np.array(across) * cost.seconds / cost.ratings / 3600
     return Chart(
         {"one": curve(1), "three": curve(3)},
         [

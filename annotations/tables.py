@@ -58,7 +58,8 @@ def study_table(study: Study) -> Table:
         design=Table.design if study.is_imported else protocol(study),
         main_comparison=study.main_comparison and tuple(study.main_comparison),
         warnings=(
-            *[unfinished] * (finished < asked),
+            *[unfinished]
+            * (finished < asked and not (study.stopped_at and study.state == Study.State.CLOSED)),
             *[replaced] * (source.reference_set_id not in (None, study.dataset.references_id)),
             *cautions(list(study.systems.all())),
         ),

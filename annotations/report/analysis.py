@@ -172,7 +172,7 @@ def _warnings(
     yield from scores.missing.values()
     if table.draw and table.planned:
         yield (
-            "The study may stop early. So systems' means and differences use the first "
+            "The study was set to stop early. So systems' means and differences use the first "
             f"{len(table.draw.whole):,} images of the draw, which are wholly rated, with intervals "
             "that hold however often one looks. The other intervals make no such allowance."
         )

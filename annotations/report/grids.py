@@ -14,6 +14,7 @@ from annotations.report.wording import (
     number,
     p_value,
     percent,
+    series,
     written,
 )
 from annotations.stats import Estimate
@@ -72,11 +73,12 @@ def system_means(report: Report) -> Grid:
             + " (lower is better)" * metric.lower_is_better
         )
         rows.append([label, *(s and number(s.value * metric.factor, digits) for s in found)])
+    scaled = [metric.name for metric in report.metrics if metric.factor == 100]
     covered = sizes(Estimate(row.value, n=row.n) for row in scores.values())
     note = (
         f"Mean {'z-scores' if report.options.standardise else 'ratings'} with 95% intervals "
-        f"(images: {sizes(means.values())}), and corpus scores (images: {covered}). BLEU, METEOR, "
-        "ROUGE-L and CIDEr-D are multiplied by 100, and lengths are in words."
+        f"(images: {sizes(means.values())}), and corpus scores (images: {covered}). Lengths are in "
+        "words." + f" Multiplied by 100: {series(scaled)}." * bool(scaled)
     )
     return _grid(
         "Ratings and scores of each system", ["", *report.table.systems], rows * bool(scores), note
@@ -115,8 +117,8 @@ def sharper_means(report: Report) -> Grid:
     rows = [[r.criterion, r.system, r.plain, r.estimate, percent(r.saving)] for r in found]
     note = (
         f"Both from the ratings of the same {sizes(r.estimate for r in found)} images; the sharper "
-        "one also uses the scores of the unrated. The saving is the share of the ratings that it "
-        "could do without, and be as precise as the plain one."
+        "one also uses the scores of the unrated. To be as precise, the plain one would need "
+        "more ratings: the saving is the share of those that was spared."
     )
     header = ["Criterion", "System", "Plain", "Sharper", "Saving"]
     return _grid("Means, sharpened by the metrics", header, rows, note)

@@ -30,6 +30,8 @@ def sharper(
     options: Options,
 ) -> Found:
     """`means` are the mean ratings, (images, systems)."""
+    if not table.systems:
+        raise Unsound("The ratings name no system.")
     if not (draw := table.draw):
         raise Unsound(
             "They are sound only if the rated images were drawn at random from the scored ones, "

@@ -1,19 +1,18 @@
 """What a design can detect, and the design that detects a difference with the fewest ratings."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil, sqrt
 
 import numpy as np
 from scipy import special
 
-from annotations.stats.resampling import Floats, Integers
+from annotations.stats.resampling import FEWEST_IMAGES, Floats, Integers
 from annotations.stats.sequential import FIRST_LOOK, Boundary
 from annotations.stats.significance import ALPHA
 
 POWER = 0.8
-RATERS = (1, 2, 3, 4, 5)  # an item; more add next to nothing
+MOST_RATERS = 5  # an item; more add next to nothing
 SHARED_ITEMS = 60  # that should have two raters, for agreement
 LEAST_OVERLAP, MOST_OVERLAP = 10, 25  # per cent
 SMALLEST_POOL = 5  # with fewer, hardly any difference survives the test against tastes
@@ -80,17 +79,23 @@ class Planner:
         overlap = np.clip(100 * SHARED_ITEMS / images / self.systems, LEAST_OVERLAP, MOST_OVERLAP)
         return Design(images, raters, ceil(overlap) if raters == 1 else 0)
 
-    def recommend(self, difference: float, choices: Sequence[int] = RATERS) -> Design:
-        """More images before more raters. If nothing detects it, every image is rated."""
+    def recommend(self, difference: float, raters: int | None = None) -> Design:
+        """More images first; more raters only once images run out, and if `raters` is not given.
+
+        If nothing detects the difference, every image is rated by as few raters as may be.
+        """
         sizes = range(min(FIRST_LOOK, self.available), self.available + 1)
-        for raters in choices if self.available > 2 else ():
+        largest = self.design(self.available, raters or 1)
+        more = range(100 + largest.overlap + 1, 100 * MOST_RATERS + 1) if raters is None else []
 
-            def is_enough(images: int, raters: int = raters) -> bool:
-                return self.detectable(self.design(images, raters)) <= difference
+        def design(step: int) -> Design:
+            if step < len(sizes):
+                return self.design(sizes[step], largest.raters)
+            return Design(self.available, *divmod(more[step - len(sizes)], 100))
 
-            if (place := bisect_left(sizes, True, key=is_enough)) < len(sizes):
-                return self.design(sizes[place], raters)
-        return self.design(self.available, choices[0])
+        steps = range(len(sizes) + len(more) if self.available >= FEWEST_IMAGES else 0)
+        step = bisect_left(steps, True, key=lambda n: self.detectable(design(n)) <= difference)
+        return design(step) if step in steps else largest
 
 
 def measure_noise(ratings: Floats, image: Integers, rater: Integers, assumed: Noise) -> Noise:

@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from captioning.formats.errors import InputError
-from captioning.formats.files import is_picture, read_bytes, walk
+from captioning.formats.files import File, is_picture, read_bytes, walk
 from captioning.formats.limits import PIXELS
 
 DECODERS = ["JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF"]
@@ -26,7 +26,7 @@ def find_pictures(folder: Path) -> list[Path]:
     return [path for path in visible_files(folder) if is_picture(path.name)]
 
 
-def read_picture(path: Path) -> Image.Image:
+def read_picture(path: File) -> Image.Image:
     return decode_picture(read_bytes(path), str(path))
 
 
@@ -54,7 +54,7 @@ def check_picture(data: bytes, name: str) -> None:
 
 @dataclass(frozen=True)
 class PictureFile:
-    path: Path
+    path: File
 
     @cached_property
     def digest(self) -> str:

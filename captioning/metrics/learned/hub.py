@@ -61,7 +61,7 @@ def _to_download(name: str) -> dict[str, int]:
             f"{name} is not a folder, and the Hugging Face hub did not give it. Check the name "
             "and the connection"
         ) from error
-    sizes = {file.filename: file.file_size * file.will_download for file in found}
+    sizes = {file.filename: (file.file_size or 0) * file.will_download for file in found}
     if any(file.endswith(".safetensors") for file in sizes):
         return {file: size for file, size in sizes.items() if not file.endswith(".bin")}
     return sizes
