@@ -17,6 +17,7 @@ from captioning.formats.errors import by_system, listing
 from captioning.metrics.lengths import far_apart
 from captioning.models import System
 from captioning.models.published import checked_name
+from evalsite.audit import record
 
 # What a study's maker chooses besides systems and criteria, grouped as the builder shows it.
 GROUPS = {
@@ -209,3 +210,10 @@ def design_warnings(study: Study, systems: Sequence[System] | None = None) -> li
     if systems and study.raters_of(0) < 2:
         warnings.append("No image has two raters, so agreement cannot be measured.")
     return warnings
+
+
+@transaction.atomic
+def delete_draft(study: Study) -> None:
+    if not Study.objects.filter(pk=study.pk, state=Study.State.DRAFT).delete()[0]:
+        raise InputError(f"{study} has been opened. Only a draft can be deleted.")
+    record("deleted", f"the draft {study}")

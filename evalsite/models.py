@@ -8,6 +8,19 @@ class Role(models.TextChoices):
     ANNOTATOR = "annotator"
 
 
+class Token(models.Model):
+    """A script's key to the API. Only its digest is kept, and revoking it deletes the row."""
+
+    user = models.ForeignKey("User", models.CASCADE, related_name="tokens")
+    label = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(auto_now_add=True)
+    used = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ("pk",)
+
+
 class User(AbstractBaseUser):
     """People sign in by link, so nobody has a password."""
 

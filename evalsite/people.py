@@ -39,6 +39,7 @@ def change_role(user: User, role: str) -> None:
 
 def sign_out_everywhere(user: User) -> None:
     """Sessions and sign-in links are signed with the password, which is otherwise unused."""
+    user.tokens.all().delete()
     user.set_unusable_password()
     user.save()
 

@@ -28,6 +28,7 @@ S3_URL = address("S3_URL", "s3")
 JOB_LEASE = timedelta(seconds=count("LEASE_SECONDS", 45))
 CHUNK_IMAGES = count("CHUNK_IMAGES", 0)
 LINK_LIFE = timedelta(days=count("LINK_DAYS", 30))
+API_REQUESTS = count("API_REQUESTS", 1200)  # a minute, for each person
 
 DEBUG = False
 SECRET_KEY = secret_key(DATA_FOLDER)
@@ -82,6 +83,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "evalsite.middleware.head_without_body",
@@ -124,6 +126,41 @@ STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DATA_FOLDER / "files"  # never served directly
 DATA_UPLOAD_MAX_NUMBER_FILES = 200
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 10**6  # of JSON, which may hold a system's captions
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "evalsite.api.tokens.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["evalsite.api.policies.HasRole"],
+    "DEFAULT_THROTTLE_CLASSES": ["evalsite.api.policies.Throttle"],
+    "DEFAULT_PARSER_CLASSES": [
+        "evalsite.api.policies.JSONParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "evalsite.api.policies.AlwaysJSON",
+    "DEFAULT_FILTER_BACKENDS": ["evalsite.api.policies.Filters"],
+    "DEFAULT_PAGINATION_CLASS": "evalsite.api.policies.Pages",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "evalsite.api.schema.AutoSchema",
+    "EXCEPTION_HANDLER": "evalsite.api.errors.respond",
+    "UNICODE_JSON": False,  # an error may quote input that UTF-8 cannot hold
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Caption Jury",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": ["evalsite.api.policies.HasRole"],
+    "ENUM_NAME_OVERRIDES": {
+        "JobState": "captioning.models.jobs.Job.State",
+        "Skip": "annotations.models.ratings.Assignment.Skip",
+        "StudyState": "annotations.models.studies.Study.State",
+    },
+}
 
 TIME_ZONE = "UTC"
 USE_I18N = False

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from evalsite.views import access, home, people
+from evalsite.views import access, home, people, tokens
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -10,6 +10,9 @@ urlpatterns = [
     path("people/", people.colleagues, name="people"),
     path("people/<int:pk>/change/", people.change_colleague, name="change-colleague"),
     path("audit/", people.audit_log, name="audit"),
+    path("tokens/", tokens.index, name="tokens"),
+    path("tokens/<int:pk>/revoke/", tokens.revoke, name="revoke-token"),
+    path("api/v1/", include("evalsite.api.urls")),
     path("", include("captioning.urls")),
     path("", include("annotations.urls")),
 ]

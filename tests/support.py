@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 
+from django.urls import get_resolver
 from django.utils.timezone import now
 from PIL import Image
 
@@ -64,6 +65,15 @@ def run(job):
         following = run_job(following.pk)
     job.refresh_from_db()
     return job
+
+
+def routes(resolver=None, prefix=""):
+    """Each route's full name and view. One without a name is called "None"."""
+    for each in (resolver or get_resolver()).url_patterns:
+        if hasattr(each, "url_patterns"):
+            yield from routes(each, f"{each.namespace}:" if each.namespace else prefix)
+        else:
+            yield f"{prefix}{each.name}", each.callback
 
 
 def answers(assignment, value=lambda showing, criterion: 2):

@@ -69,7 +69,10 @@ def answer(request: Request, pk: int, stage: int) -> HttpResponse:
 @never_cache
 def image(request: Request, pk: int) -> HttpResponse:
     assignments = Assignment.objects.select_related("sample__image", "sample__study")
-    assignment = get_object_or_404(assignments, pk=pk, rater__user=request.user)
+    return shown_image(get_object_or_404(assignments, pk=pk, rater__user=request.user))
+
+
+def shown_image(assignment: Assignment) -> HttpResponse:
     criteria = assignment.sample.study.criteria.filter(stage=assignment.stage)
     if assignment.is_over or not criteria.filter(evidence=Evidence.IMAGE).exists():
         raise PermissionDenied

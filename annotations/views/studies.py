@@ -12,7 +12,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from annotations import dashboard
-from annotations.drafts import design_warnings
+from annotations.drafts import delete_draft, design_warnings
 from annotations.exclusion import exclude_rater, reinstate_rater
 from annotations.exporting import ratings_csv
 from annotations.forms import RatingsForm
@@ -36,7 +36,6 @@ from captioning.jobs.control import start_job
 from captioning.models import Dataset, Job
 from captioning.views.datasets import download
 from captioning.views.previews import start_import
-from evalsite.audit import record
 from evalsite.forms import form_page
 from evalsite.links import absolute
 from evalsite.roles import Request, for_admins, for_researchers
@@ -140,8 +139,7 @@ def change(request: Request, pk: int) -> HttpResponse:
                 join(study, request.user)
                 return redirect("rate", study.pk)
             case "delete":
-                if Study.objects.filter(pk=pk, state=Study.State.DRAFT).delete()[0]:
-                    record("deleted", f"the draft {study}")
+                delete_draft(study)
                 return redirect("studies")
     except InputError as error:
         messages.error(request, str(error))
@@ -163,9 +161,7 @@ def payments(request: Request, pk: int) -> HttpResponse:
 @for_researchers
 def ratings(request: Request, pk: int) -> StreamingHttpResponse:
     study = get_object_or_404(Study, pk=pk)
-    response = download(ratings_csv(study), f"{study.name}-ratings", "csv")
-    response["Content-Type"] = "text/csv"
-    return response
+    return download(ratings_csv(study), f"{study.name}-ratings", "csv")
 
 
 @for_admins

@@ -33,5 +33,6 @@ class Document:
 
     def beside(self, pattern: re.Pattern[str]) -> list[tuple[re.Match[str], File]]:
         """Files in the same folder whose names match."""
-        files = sorted(cast(File, self.file.parent).iterdir(), key=lambda file: file.name)
+        files: list[File] = list(cast(File, self.file.parent).iterdir())
+        files.sort(key=lambda file: file.name)
         return [(match, file) for file in files if (match := pattern.fullmatch(file.name))]

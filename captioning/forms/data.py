@@ -35,11 +35,6 @@ class ReferencesForm(forms.Form):
     )
     path = forms.CharField(label="Or read a file, folder or zip on the server", required=False)
 
-    def clean(self) -> None:
-        given = [bool(self.cleaned_data.get(key)) for key in ("uploads", "path")]
-        if not self.errors and sum(given) != 1:
-            raise forms.ValidationError("Either upload files or give a path on the server.")
-
 
 class DatasetForm(ReferencesForm):
     name = forms.CharField(max_length=NAME_LENGTH)

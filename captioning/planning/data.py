@@ -1,19 +1,22 @@
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
 
 from captioning.formats import InputError, Reading
 from captioning.formats.errors import listing
-from captioning.formats.files import File
+from captioning.formats.files import File, is_picture
 from captioning.formats.reading import USUAL
 from captioning.formats.text import clean
 from captioning.models import Dataset, Job, System
 from captioning.models.published import checked_name
 from captioning.own_metrics import check_names
-from captioning.uploads import is_upload
+from captioning.uploads import is_upload, received
 
 
 def check_dataset_name(name: str) -> str:
@@ -93,6 +96,19 @@ def server_path(text: str) -> Path:
         # Before anything is said about whether it exists.
         _check_allowed(Path(os.path.realpath(os.path.expanduser(text.replace("\0", "")))), "read")  # noqa: PTH111
     return Path(existing(Path(text)))
+
+
+@contextmanager
+def source(uploads: Sequence[UploadedFile], path: str) -> Iterator[Path]:
+    """What an import over the web is to read. Uploads are kept unless the block raises."""
+    if bool(uploads) == bool(path):
+        raise InputError("Either upload files or give a path on the server.")
+    if path:
+        yield server_path(path)
+        return
+    with received(uploads) as folder:
+        first, *others = folder.iterdir()
+        yield folder if others or is_picture(first.name) else first
 
 
 def check_in_place(file: File) -> Path:

@@ -1,4 +1,5 @@
 import logging
+import mimetypes
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -18,18 +19,22 @@ from captioning.deleting import delete_dataset
 from captioning.exporting import dataset_json, dataset_zip
 from captioning.formats import InputError
 from captioning.formats.errors import by_system
-from captioning.formats.files import is_picture
 from captioning.formats.pictures import served_jpeg
 from captioning.forms.data import DatasetForm, ReferencesForm
 from captioning.importing.previews import start_preview
 from captioning.metrics.registry import METRICS
 from captioning.models import Dataset, Image, Job
-from captioning.planning.data import plan_dataset_import, plan_references_import, server_path
-from captioning.uploads import received
+from captioning.planning.data import (
+    plan_dataset_import,
+    plan_references_import,
+    server_path,
+    source,
+)
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins, for_researchers
 
 IMAGES_A_PAGE = 12
+TYPES = mimetypes.MimeTypes().types_map[True]  # Python's own: Windows calls CSV an Excel file
 
 logger = logging.getLogger(__name__)
 
@@ -79,18 +84,17 @@ def import_references(request: Request, pk: int) -> HttpResponse:
 
 
 def _preview(data: dict[str, Any], plan: Callable[[Path], Job]) -> str:
-    if data["path"]:
-        return start_preview(plan(server_path(data["path"]))).get_absolute_url()
-    with received(data["uploads"]) as folder:
-        first, *others = folder.iterdir()
-        alone = not others and not is_picture(first.name)
-        return start_preview(plan(first if alone else folder)).get_absolute_url()
+    with source(data["uploads"], data["path"]) as path:
+        return start_preview(plan(path)).get_absolute_url()
 
 
 @for_admins
 def export(request: Request, pk: int) -> StreamingHttpResponse:
-    dataset = get_object_or_404(Dataset, pk=pk)
-    if "images" in request.GET:
+    return dataset_download(get_object_or_404(Dataset, pk=pk), "images" in request.GET)
+
+
+def dataset_download(dataset: Dataset, with_images: bool) -> StreamingHttpResponse:
+    if with_images:
         return download(dataset_zip(dataset), dataset.name, "zip")
     return download(dataset_json(dataset), dataset.name, "json")
 
@@ -98,7 +102,8 @@ def export(request: Request, pk: int) -> StreamingHttpResponse:
 def download(chunks: Iterable[bytes], name: str, suffix: str) -> StreamingHttpResponse:
     disposition = content_disposition_header(True, f"{slugify(name) or 'export'}.{suffix}")
     headers = {"Content-Disposition": disposition}
-    return StreamingHttpResponse(chunks, content_type=f"application/{suffix}", headers=headers)
+    kind = TYPES.get(f".{suffix}", "application/octet-stream")
+    return StreamingHttpResponse(chunks, content_type=kind, headers=headers)
 
 
 @for_researchers

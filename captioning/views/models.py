@@ -74,6 +74,10 @@ def upload(request: Request) -> HttpResponse:
 
 @for_admins
 def download(request: Request, key: str) -> FileResponse:
+    return model_download(key)
+
+
+def model_download(key: str) -> FileResponse:
     """`key` is the name of the model's folder, since its own may not fit in an address."""
     for name, folder in model_folders().items():
         if folder.name == key:

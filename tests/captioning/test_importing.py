@@ -168,3 +168,8 @@ def test_pycocotools_reads_the_exports(systems, tmp_path):
     coco = COCO(tmp_path / "d.json")
     assert [entry["caption"] for entry in coco.imgToAnns[2]] == references(2)
     assert coco.loadRes(str(tmp_path / "r.json")).imgToAnns[2][0]["caption"].startswith("a green")
+
+
+def test_the_real_coco_sample_is_stored_whole(shared):
+    assert run(plan_dataset_import("coco", shared / "coco-sample")).error == ""
+    assert (Image.objects.exclude(file="").count(), Reference.objects.count()) == (50, 250)

@@ -1,7 +1,7 @@
 import pytest
 from django.core.management import call_command
 from django.test import Client
-from django.urls import get_resolver, reverse
+from django.urls import reverse
 
 from annotations.assignment import next_assignment
 from annotations.invitations import accept, crowd_path, invite
@@ -9,8 +9,8 @@ from captioning.jobs.control import start_job
 from captioning.models import Job, Preview
 from captioning.trials import plan_trial
 from evalsite.links import sign_in_link
-from evalsite.models import User
-from tests.support import rate_everything
+from evalsite.models import Token, User
+from tests.support import rate_everything, routes
 
 ADMIN, READERS = {"admin"}, {"admin", "researcher"}
 OWNER = {"annotator"}  # the one whose assignment it is
@@ -43,6 +43,8 @@ ROUTES = {
     "study-ratings": ("study", READERS),
     "annotators": (None, ADMIN),
     **dict.fromkeys(["change-annotator", "erase-annotator"], ("rater", ADMIN)),
+    "tokens": (None, READERS),
+    "revoke-token": ("api token", READERS),
     "image": ("image", READERS),
     **dict.fromkeys(["report", "scatter", "gallery"], ("study", READERS)),
     "export": ("export", READERS),
@@ -54,7 +56,8 @@ ROUTES = {
 
 
 def test_every_route_has_a_row():
-    assert {name for name in get_resolver().reverse_dict if isinstance(name, str)} == set(ROUTES)
+    """The API has its own table, with a row for each method."""
+    assert {name for name, _ in routes() if not name.startswith("api:")} == set(ROUTES)
 
 
 @pytest.mark.parametrize("who", sorted(ANYONE))
@@ -65,12 +68,14 @@ def test_who_may_use_each_route(study, signed_in, who):
     assignment = next_assignment(mine)
     assignment.stage = 2
     assignment.save()
+    reader = User.objects.create(name="researcher", role="researcher")
     arguments = {
         None: [],
         "rater": [other.pk],
         "token": [mine.token],
         "crowd": [crowd_path(study).split("/")[2]],
         "user": [User.objects.create(name="colleague", role="researcher").pk],
+        "api token": [Token.objects.create(user=reader, digest="0").pk],
         "dataset": [study.dataset_id],
         "system": [study.systems.first().pk],
         "job": [Job.objects.first().pk],

@@ -1,0 +1,110 @@
+from django.db import transaction
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.exclusion import exclude_rater, reinstate_rater
+from annotations.invitations import accept, invite
+from annotations.models import Assignment, Rater, Study
+from captioning.formats import InputError
+from evalsite.api.base import Input, Resource
+from evalsite.api.tokens import make_token
+from evalsite.links import absolute
+
+
+class RaterSerializer(serializers.ModelSerializer):
+    link = serializers.SerializerMethodField(help_text="Whoever has it can rate as this rater.")
+
+    class Meta:
+        model = Rater
+        fields = ("id", "study", "name", "excluded", "link")
+
+    def get_link(self, rater: Rater) -> str | None:
+        return rater.token and absolute(rater.invitation_path(), self.context["request"])
+
+
+class InvitationInput(Input):
+    study = serializers.PrimaryKeyRelatedField(
+        queryset=Study.objects.all(), pk_field=serializers.IntegerField()
+    )
+
+
+class ExclusionInput(Input):
+    reason = serializers.CharField(help_text="The report's methods give it.")
+
+
+class Raters(Resource):
+    """The people in a study."""
+
+    queryset = Rater.objects.filter(study__published=True)
+    serializer_class = RaterSerializer
+    filterset_fields = ("study", "name")
+
+    @extend_schema(request=InvitationInput, responses={201: RaterSerializer})
+    def create(self, request: Request) -> Response:
+        """Invite one more."""
+        return self.shown(invite(self.given(InvitationInput)["study"], 1)[0], 201)
+
+    @extend_schema(
+        request=None,
+        responses={201: inline_serializer("Token", {"token": serializers.CharField()})},
+    )
+    @action(["POST"], detail=True)
+    @transaction.atomic
+    def token(self, request: Request, pk: int) -> Response:
+        """For a script that rates as this invited rater, and can do nothing else."""
+        if not (rater := self.get_object()).token:
+            raise InputError(f"{rater.name} was not invited by a link, and can have no token.")
+        return Response(
+            {"token": make_token(accept(rater), f"{rater.name} {rater.study}"[:100])}, 201
+        )
+
+    @extend_schema(request=ExclusionInput)
+    @action(["POST"], detail=True)
+    def exclude(self, request: Request, pk: int) -> Response:
+        """Take their ratings out of the results, and give their images to others."""
+        exclude_rater(rater := self.get_object(), **self.given(ExclusionInput))
+        return self.shown(rater)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def reinstate(self, request: Request, pk: int) -> Response:
+        """Let their ratings count again."""
+        reinstate_rater(rater := self.get_object())
+        return self.shown(rater)
+
+
+class AssignmentSerializer(serializers.ModelSerializer):
+    study = serializers.IntegerField(source="sample.study_id")
+    image = serializers.IntegerField(source="sample.image_id")
+
+    class Meta:
+        model = Assignment
+        fields = (
+            *("id", "study", "image", "rater", "purpose", "stage", "started", "finished"),
+            *("seconds", "skipped", "comment"),
+        )
+
+
+class AssignmentFilter(filters.FilterSet):
+    study = filters.ModelChoiceFilter("sample__study", queryset=Study.objects.all())
+    finished = filters.BooleanFilter("finished", "isnull", exclude=True)
+
+    class Meta:
+        model = Assignment
+        fields = ("rater", "purpose")
+
+
+class Assignments(Resource):
+    """Each annotator's turns at images, as an admin sees them."""
+
+    queryset = (
+        Assignment.objects.filter(sample__study__published=True)
+        .select_related("sample")
+        .order_by("pk")
+    )
+    serializer_class = AssignmentSerializer
+    filterset_class = AssignmentFilter

@@ -1,0 +1,172 @@
+"""Rating. All that an annotator gets comes from a Screen, and so is as blind as the page."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.decorators import method_decorator
+from django.views.decorators.cache import never_cache
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.admission import admit, needs_welcome, questions
+from annotations.assignment import next_assignment
+from annotations.models import Assignment, Criterion, Rater, Study
+from annotations.recording import Answer, record_ratings
+from annotations.screen import screen_of
+from annotations.views.rating import shown_image
+from captioning.formats import InputError
+from evalsite.api.base import ANNOTATORS, FILE, Input, Routes
+
+
+def _texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+def _spans(**options: Any) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField(), min_length=3, max_length=3),
+        help_text="Each error's first word, last word and kind, counted from 0.",
+        **options,
+    )
+
+
+class CriterionSerializer(serializers.ModelSerializer):
+    anchors = _texts()
+    lowest = serializers.IntegerField(source="values.start")
+    highest = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Criterion
+        fields = ("id", "name", "question", "kind", "anchors", "lowest", "highest")
+
+    def get_highest(self, criterion: Criterion) -> int:
+        return criterion.values[-1]
+
+
+class QuestionSerializer(serializers.Serializer):
+    criterion = serializers.IntegerField(source="criterion.pk")
+    value = serializers.IntegerField(allow_null=True, help_text="The answer so far.")
+    spans = _spans()
+    feedback = serializers.JSONField(
+        allow_null=True, help_text="In practice: what is right, and why."
+    )
+
+
+class CardSerializer(serializers.Serializer):
+    position = serializers.IntegerField()
+    texts = _texts(help_text="Two in a pair.")
+    questions = QuestionSerializer(many=True)
+
+
+class StageSerializer(serializers.Serializer):
+    assignment = serializers.IntegerField()
+    stage = serializers.IntegerField()
+    title = serializers.CharField()
+    criteria = CriterionSerializer(many=True)
+    cards = CardSerializer(many=True)
+    image = serializers.CharField(allow_null=True, help_text="Its path, if this stage shows it.")
+    references = _texts(help_text="If this stage shows them.")
+
+
+class QuizSerializer(serializers.Serializer):
+    text = serializers.CharField()
+    answers = _texts()
+
+
+class WelcomeSerializer(serializers.Serializer):
+    admitted = serializers.BooleanField()
+    instructions = serializers.CharField(source="rater.study.instructions")
+    consent = serializers.CharField(source="rater.study.consent")
+    questions = QuizSerializer(many=True, source="quiz")
+    failed_tries = serializers.IntegerField(source="rater.failed_tries")
+
+
+class WelcomeInput(Input):
+    consents = serializers.BooleanField(default=False)
+    answers = _texts(default=list)
+    attempt = serializers.IntegerField(default=1, help_text="So that a resend costs no try.")
+
+
+class RatingInput(Input):
+    position = serializers.IntegerField()
+    criterion = serializers.IntegerField(source="criterion_id")
+    value = serializers.IntegerField(
+        allow_null=True, min_value=0, max_value=100, help_text="Null takes an answer back."
+    )
+    seconds = serializers.FloatField(min_value=0, max_value=10**7, required=False)
+    spans = _spans(required=False)
+
+
+class StageInput(Input):
+    stage = serializers.IntegerField(min_value=1)
+    ratings = RatingInput(many=True, default=list)
+    confirm = serializers.BooleanField(default=False, help_text="Lock it, and reveal the next.")
+    comment = serializers.CharField(required=False, allow_blank=True)
+    skip = serializers.ChoiceField(Assignment.Skip.choices, required=False)
+
+
+class SavedSerializer(serializers.Serializer):
+    counts = serializers.BooleanField(help_text="False if it is kept outside the results.")
+
+
+@extend_schema(tags=["rating"])
+@method_decorator(never_cache, "dispatch")
+class RatersStudies(Routes):
+    readers = writers = ANNOTATORS
+    queryset = Study.objects.none()
+
+    def rater(self) -> Rater:
+        return get_object_or_404(Rater, study=self.kwargs["pk"], user=self.request.user)
+
+    @extend_schema(request=WelcomeInput, responses=WelcomeSerializer)
+    @action(["GET", "POST"], detail=True)
+    def welcome(self, request: Request, pk: int) -> Response:
+        """The instructions, consent and comprehension check that come before the first image."""
+        rater = self.rater()
+        if request.method == "POST":
+            admit(rater, **self.given(WelcomeInput))
+        welcome = {"rater": rater, "admitted": not needs_welcome(rater), "quiz": questions(rater)}
+        return Response(WelcomeSerializer(welcome).data)
+
+    @extend_schema(request=None, responses={200: StageSerializer, 204: None})
+    @action(["POST"], detail=True)
+    def next(self, request: Request, pk: int) -> Response:
+        """The stage that waits for your ratings, or 204 if there is no work for you."""
+        if needs_welcome(rater := self.rater()) and not rater.excluded:
+            raise InputError(f"First answer {reverse('api:rating-welcome', args=[pk])}.")
+        if not (assignment := next_assignment(rater)):
+            return Response(status=204)
+        screen = screen_of(assignment, rater)
+        image = reverse("api:work-image", args=[assignment.pk]) if screen.image else None
+        own = {"assignment": assignment.pk, "stage": assignment.stage, "image": image}
+        return Response(StageSerializer(vars(screen) | own).data)
+
+
+@extend_schema(tags=["rating"])
+@method_decorator(never_cache, "dispatch")
+class RatersAssignments(Routes):
+    readers = writers = ANNOTATORS
+    queryset = Assignment.objects.none()
+
+    def get_queryset(self) -> QuerySet[Assignment]:
+        return Assignment.objects.filter(rater__user=self.request.user.pk)
+
+    @extend_schema(responses=FILE)
+    @action(detail=True)
+    def image(self, request: Request, pk: int) -> HttpResponseBase:
+        """Only during a stage that shows it."""
+        return shown_image(self.get_object())
+
+    @extend_schema(request=StageInput, responses=SavedSerializer)
+    @action(["POST"], detail=True)
+    def ratings(self, request: Request, pk: int) -> Response:
+        """Save ratings. The last sent wins, and sending anything twice is harmless."""
+        assignment, given = self.get_object(), self.given(StageInput)
+        answers = [Answer(**each) for each in given.pop("ratings")]
+        return Response({"counts": record_ratings(assignment, answers=answers, **given)})

@@ -1,0 +1,146 @@
+"""What researchers read: a study's ratings, its report, and the report's files."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations import reporting
+from annotations.exporting import ratings_csv
+from annotations.models import Item, Rating, Study
+from annotations.report.exports import as_json, exports
+from annotations.report.results import Report
+from annotations.report.table import Options
+from annotations.tables import counted_ratings
+from captioning.api.jobs import STARTED, accepted
+from captioning.models import Job
+from captioning.views.datasets import download
+from evalsite.api.base import FILE, RESEARCHERS, Input, Routes
+
+Files = dict[str, Callable[[], bytes]]
+
+
+class ItemSerializer(serializers.ModelSerializer):
+    image = serializers.IntegerField(source="sample.image_id")
+    image_name = serializers.CharField(source="sample.image.name")
+    systems: Any = serializers.SlugRelatedField(
+        "system", many=True, read_only=True, source="entries"
+    )
+
+    class Meta:
+        model = Item
+        fields = ("id", "image", "image_name", "text", "systems")
+
+
+class RatingSerializer(serializers.ModelSerializer):
+    criterion = serializers.CharField(source="criterion.name")
+    rater = serializers.CharField(source="showing.assignment.rater.name", allow_null=True)
+    purpose = serializers.CharField(source="showing.purpose", help_text="Only `work` is a result.")
+    item = ItemSerializer(source="showing.item")
+    other_item = ItemSerializer(source="showing.other_item", allow_null=True, help_text="Side B.")
+
+    class Meta:
+        model = Rating
+        fields = (
+            *("id", "criterion", "rater", "purpose", "item", "other_item", "value"),
+            *("error_spans", "passed", "seconds"),
+        )
+
+
+class RatingFilter(filters.FilterSet):
+    criterion = filters.CharFilter("criterion__name")
+    rater = filters.CharFilter("showing__assignment__rater__name")
+    purpose = filters.CharFilter("showing__purpose")
+    system = filters.CharFilter("showing__item__entries__system", distinct=True)
+
+
+@extend_schema(tags=["reports"])
+class Ratings(mixins.ListModelMixin, Routes):
+    """The ratings of finished work that a report is made from."""
+
+    readers = RESEARCHERS
+    queryset = Rating.objects.none()
+    serializer_class = RatingSerializer
+    filterset_class = RatingFilter
+
+    def get_queryset(self) -> QuerySet[Rating]:
+        sides = ["showing__item", "showing__other_item"]
+        return (
+            counted_ratings(get_object_or_404(Study, pk=self.kwargs["study"]))
+            .select_related("criterion", "showing__assignment__rater")
+            .select_related(*(f"{side}__sample__image" for side in sides))
+            .prefetch_related(*(f"{side}__entries" for side in sides))
+            .order_by("pk")
+        )
+
+    @extend_schema(responses=FILE)
+    @action(detail=False)
+    def export(self, request: Request, study: int) -> HttpResponseBase:
+        """All of them as CSV, streamed, with no report needed."""
+        found = get_object_or_404(Study, pk=study)
+        return download(ratings_csv(found), f"{found.name}-ratings", "csv")
+
+
+def _names(source: str, about: str) -> serializers.ListField:
+    options: dict[str, Any] = {"child": serializers.CharField(), "default": list}
+    return serializers.ListField(source=source, help_text=about, **options)
+
+
+class OptionsInput(Input):
+    system = _names("systems", "Only these systems.")
+    rater = _names("raters", "Only these raters.")
+    exclude = _names("excluded_raters", "Leave these raters out.")
+    keep_leaked = serializers.BooleanField(default=False)
+    standardise = serializers.BooleanField(default=False)
+    job = serializers.IntegerField(default=0, help_text="That of a 202, once it is done.")
+
+
+@extend_schema(tags=["reports"], parameters=[OptionsInput])
+class Reports(Routes):
+    """A report that takes long is made by a job. Ask again with its `job` until it is done."""
+
+    readers = RESEARCHERS
+    queryset = Study.objects.all()
+
+    def with_report(self, respond: Callable[[Report, Files], HttpResponseBase]) -> HttpResponseBase:
+        study, given = self.get_object(), self.given(OptionsInput)
+        # Ratings may come faster than reports: what the awaited job made is given regardless.
+        job = Job.objects.filter(kind="report", pk=given.pop("job")).first()
+        chosen: dict[str, Any] = {
+            key: tuple(sorted(set(value))) if isinstance(value, list) else value
+            for key, value in given.items()
+        }
+        options, made = Options(**chosen), bool(job and job.state == Job.State.DONE)
+        report = reporting.cached_report(study, options, even_if_stale=made)
+        if not report and not reporting.is_quick(study):
+            return accepted(job if job and not made else reporting.report_job(study, options))
+        report = report or reporting.current_report(study, options)
+        return respond(report, exports(report, reporting.study_pictures(study)))
+
+    @extend_schema(responses={200: dict[str, Any], **STARTED})
+    @action(detail=True)
+    def report(self, request: Request, pk: int) -> HttpResponseBase:
+        """The JSON of `correlate --json`, with the names of the files that can be exported."""
+        return self.with_report(lambda made, files: Response({**as_json(made), "files": [*files]}))
+
+    @extend_schema(responses={**FILE, **STARTED})
+    @action(detail=True, url_path="export/<str:name>")
+    def export(self, request: Request, pk: int, name: str) -> HttpResponseBase:
+        """One of the report's files, such as ratings.csv, report.html or report.zip."""
+
+        def respond(report: Report, files: Files) -> HttpResponseBase:
+            if name not in files:
+                raise NotFound(f"The report has no such file. It has {', '.join(files)}.")
+            stem, _, suffix = name.rpartition(".")
+            return download([files[name]()], f"{report.table.name} {stem}", suffix)
+
+        return self.with_report(respond)

@@ -1,0 +1,80 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.forms import Form
+from django.http import HttpResponseBase
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from captioning.api.jobs import STARTED, started
+from captioning.catalogue import model_folders
+from captioning.forms.models import TrainingForm
+from captioning.nets import Card, ModelError
+from captioning.nets.presets import PRESETS
+from captioning.planning.models import plan_model_import, plan_training
+from captioning.uploads import received
+from captioning.views.models import model_download
+from evalsite.api.base import FILE, FormInput, Input, Routes
+
+
+class ModelSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    name = serializers.CharField()
+    card = serializers.JSONField(allow_null=True)
+    error = serializers.CharField(help_text="Why its card cannot be read.")
+
+
+class TrainingInput(FormInput):
+    preset = serializers.ChoiceField(list(PRESETS), required=False)
+
+    def form(self, *data: Any) -> Form:
+        sent = getattr(self, "initial_data", None)
+        return TrainingForm(*data, preset=str(sent.get("preset")) if isinstance(sent, dict) else "")
+
+
+class ModelInput(Input):
+    file = serializers.FileField(help_text="The zip of an export, as multipart/form-data.")
+    name = serializers.CharField(default="", help_text="By default, its card's.")
+
+
+class Models(Routes):
+    """The captioners that can be run: the starters, and those trained or imported here."""
+
+    serializer_class = ModelSerializer
+    filter_backends = ()
+    lookup_value_converter = "str"
+
+    def list(self, request: Request) -> Response:
+        return self.listed([_described(*each) for each in model_folders().items()], ModelSerializer)
+
+    @extend_schema(request=TrainingInput, responses=STARTED)
+    def create(self, request: Request) -> Response:
+        """Train a model."""
+        given = self.given(TrainingInput)
+        return started(plan_training(given["dataset"], Card.from_choices(given)))
+
+    @extend_schema(request=ModelInput, responses=STARTED)
+    @action(["POST"], detail=False, url_path="import", url_name="import")
+    def upload(self, request: Request) -> Response:
+        """Import a model that was exported."""
+        given = self.given(ModelInput)
+        with received([given["file"]]) as folder:
+            return started(plan_model_import(folder, given["name"]))
+
+    @extend_schema(parameters=[OpenApiParameter("id", str, "path")], responses=FILE)
+    @action(detail=True)
+    def export(self, request: Request, pk: str) -> HttpResponseBase:
+        """A zip of its card, vocabulary and weights."""
+        return model_download(pk)
+
+
+def _described(name: str, folder: Path) -> dict[str, Any]:
+    known = {"id": folder.name, "name": name}
+    try:
+        return {**known, "card": asdict(Card.read(folder)), "error": ""}
+    except ModelError as error:
+        return {**known, "card": None, "error": str(error)}

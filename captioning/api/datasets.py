@@ -1,0 +1,163 @@
+from functools import partial
+from typing import Any
+
+from django.forms import Form
+from django.http import HttpResponseBase
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from captioning.api.imports import ImportInput, imported
+from captioning.api.jobs import STARTED, started
+from captioning.deleting import delete_dataset
+from captioning.formats import Reading, flags
+from captioning.forms.models import GenerationForm
+from captioning.forms.scores import ScoringForm
+from captioning.models import Dataset, Image, Reference
+from captioning.planning.data import plan_dataset_import, plan_references_import, server_path
+from captioning.planning.models import plan_generation
+from captioning.planning.scores import choose_scoring
+from captioning.views.datasets import dataset_download, image_response
+from evalsite.api.base import FILE, RESEARCHERS, FormInput, Input, Resource
+
+
+class DatasetSerializer(serializers.ModelSerializer):
+    images = serializers.IntegerField(source="images.count")
+    splits = serializers.DictField(child=serializers.IntegerField())
+    reference_set = serializers.IntegerField(source="references_id", allow_null=True)
+    metrics = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = Dataset
+        fields = ("id", "name", "note", "images", "splits", "reference_set", "metrics", "created")
+
+
+class DatasetInput(ImportInput):
+    options = flags.DATASET
+    name = serializers.CharField()
+    images = serializers.CharField(required=False, help_text="Their folder on the server.")
+    in_place = serializers.BooleanField(default=False)
+    skip_broken = serializers.BooleanField(default=False)
+    skip_missing = serializers.BooleanField(default=False)
+
+
+class ReferencesInput(ImportInput):
+    options = (*flags.DATASET, "skip_unmatched")
+
+
+class ExportInput(Input):
+    images = serializers.BooleanField(default=False, help_text="A zip, with the images' files.")
+
+
+class GenerationInput(FormInput):
+    def form(self, *data: Any) -> Form:
+        return GenerationForm(self.context.get("dataset") or Dataset(pk=0), *data)
+
+
+class ScoringInput(FormInput):
+    def form(self, *data: Any) -> Form:
+        dataset = self.context.get("dataset") or Dataset()
+        chosen = {"metrics": dataset.optional_metrics, **dataset.method}
+        return partial(ScoringForm, initial=chosen)(*data)
+
+
+class Datasets(mixins.DestroyModelMixin, Resource):
+    """Images with their references and splits."""
+
+    queryset = Dataset.objects.order_by("pk")
+    serializer_class = DatasetSerializer
+    filterset_fields = ("name", "job")
+
+    @extend_schema(request=DatasetInput, responses=STARTED)
+    def create(self, request: Request) -> Response:
+        """Import a dataset in any format."""
+        given = self.given(DatasetInput)
+        plan = partial(
+            plan_dataset_import,
+            given["name"],
+            images=server_path(given["images"]) if "images" in given else None,
+            reading=Reading.from_choices(given),
+            **{key: given[key] for key in ("in_place", "skip_broken", "skip_missing")},
+        )
+        return imported(given, plan)
+
+    def perform_destroy(self, instance: Dataset) -> None:
+        delete_dataset(instance)
+
+    @extend_schema(request=ReferencesInput, responses=STARTED)
+    @action(["POST"], detail=True)
+    def references(self, request: Request, pk: int) -> Response:
+        """Import other references, which make a new reference set."""
+        dataset, given = self.get_object(), self.given(ReferencesInput)
+        reading = Reading.from_choices(given)
+        return imported(given, lambda path: plan_references_import(dataset, path, reading))
+
+    @extend_schema(parameters=[ExportInput], responses=FILE)
+    @action(detail=True)
+    def export(self, request: Request, pk: int) -> HttpResponseBase:
+        """COCO caption JSON, streamed."""
+        return dataset_download(self.get_object(), self.given(ExportInput)["images"])
+
+    @extend_schema(request=GenerationInput, responses=STARTED)
+    @action(["POST"], detail=True)
+    def generate(self, request: Request, pk: int) -> Response:
+        """Caption the images, making a system for each model and decoding."""
+        dataset = self.get_object()
+        return started(plan_generation(dataset, **self.given(GenerationInput, dataset=dataset)))
+
+    @extend_schema(request=ScoringInput, responses={**STARTED, 204: None})
+    @action(["POST"], detail=True)
+    def score(self, request: Request, pk: int) -> Response:
+        """Choose the metrics, and score the systems that lack them. 204 if none does."""
+        dataset = self.get_object()
+        job = choose_scoring(dataset, **self.given(ScoringInput, dataset=dataset))
+        return started(job) if job else Response(status=204)
+
+
+class ImageSerializer(serializers.ModelSerializer):
+    digest = serializers.CharField(help_text="The SHA-256 of its file; empty if it has none.")
+
+    class Meta:
+        model = Image
+        fields = ("id", "dataset", "name", "source_id", "split", "digest")
+
+
+class Images(Resource):
+    """A dataset's images."""
+
+    queryset = Image.objects.filter(dataset__published=True).order_by("pk")
+    serializer_class = ImageSerializer
+    filterset_fields = ("dataset", "name", "source_id", "split")
+
+    @extend_schema(responses=FILE)
+    @action(detail=True, readers=RESEARCHERS)
+    def file(self, request: Request, pk: int) -> HttpResponseBase:
+        """The JPEG that annotators see."""
+        return image_response(self.get_object())
+
+
+class ReferenceSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Reference
+        fields = ("id", "image", "text", "source_id")
+
+
+class ReferenceFilter(filters.FilterSet):
+    dataset = filters.ModelChoiceFilter("reference_set__dataset", queryset=Dataset.objects.all())
+
+    class Meta:
+        model = Reference
+        fields = ("image",)
+
+
+class References(Resource):
+    """The references of each dataset's present reference set."""
+
+    queryset = Reference.objects.filter(
+        reference_set__in=Dataset.objects.exclude(references=None).values("references")
+    )
+    serializer_class = ReferenceSerializer
+    filterset_class = ReferenceFilter

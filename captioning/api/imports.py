@@ -1,0 +1,119 @@
+"""What the imports share: their input, and their previews."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.utils.text import capfirst
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from captioning.api.jobs import STARTED, accepted, started
+from captioning.formats import flags
+from captioning.formats.reading import USUAL, Recognised
+from captioning.importing.previews import abandon, answer, confirm, start_preview
+from captioning.models import Job, Preview
+from captioning.planning.data import source
+from evalsite.api.base import Input, Routes
+
+
+class ReadingInput(Input):
+    """With a field for each of `options`, which are those of the command line."""
+
+    options: tuple[str, ...] = ()
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | {option: _field(option) for option in self.options}
+
+
+def _field(option: str) -> serializers.Field:
+    common: dict[str, Any] = {
+        "required": False,
+        "help_text": f"{capfirst(flags.MEANINGS[option])}.",
+    }
+    if isinstance(usual := getattr(USUAL, option), bool):
+        return serializers.BooleanField(**common)
+    if isinstance(usual, str):
+        return serializers.CharField(allow_blank=True, **common)
+    return serializers.ListField(child=serializers.CharField(), **common)
+
+
+class ImportInput(ReadingInput):
+    file = serializers.ListField(
+        child=serializers.FileField(), required=False, help_text="As multipart/form-data."
+    )
+    path = serializers.CharField(required=False, help_text="Or one on the server.")
+    preview = serializers.BooleanField(default=False, help_text="Make only a dry run.")
+
+
+def imported(given: dict[str, Any], plan: Callable[[Path], Job]) -> Response:
+    with source(given.get("file", []), given.get("path", "")) as path:
+        if not given["preview"]:
+            return started(plan(path))
+        return _looking(start_preview(plan(path)))
+
+
+def _looking(preview: Preview) -> Response:
+    assert preview.look
+    return accepted(preview.look)
+
+
+class FindingsSerializer(serializers.Serializer):
+    recognised = serializers.SerializerMethodField()
+    counts = serializers.ListField(child=serializers.CharField())
+    examples = serializers.ListField(child=serializers.ListField(child=serializers.CharField()))
+    problems = serializers.ListField(
+        child=serializers.CharField(), help_text="Confirming accepts these."
+    )
+    error = serializers.CharField(help_text="Or a question.")
+    option = serializers.CharField(help_text="The field that answers it.")
+    choices = serializers.ListField(child=serializers.CharField())
+
+    def get_recognised(self, findings: dict[str, Any]) -> list[str]:
+        return Recognised(**findings["recognised"]).lines()
+
+
+class PreviewSerializer(serializers.ModelSerializer):
+    findings = serializers.SerializerMethodField(help_text="Null until its job is done.")
+
+    class Meta:
+        model = Preview
+        fields = ("id", "title", "findings", "confirmed")
+
+    @extend_schema_field(FindingsSerializer(allow_null=True))
+    def get_findings(self, preview: Preview) -> object:
+        return FindingsSerializer(preview.findings).data if preview.findings else None
+
+
+class AnswerInput(ReadingInput):
+    options = tuple(option for option in flags.MEANINGS if option != "skip_unmatched")
+
+
+class ConfirmInput(Input):
+    skip_missing = serializers.BooleanField(default=False)
+
+
+class Previews(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, Routes):
+    """An import that waits to be confirmed, and what its dry run found."""
+
+    queryset = Preview.objects.all()
+    serializer_class = PreviewSerializer
+
+    def perform_destroy(self, instance: Preview) -> None:
+        abandon(instance)
+
+    @extend_schema(request=AnswerInput, responses=STARTED)
+    @action(["POST"], detail=True)
+    def answer(self, request: Request, pk: int) -> Response:
+        """Read the file again, in another way."""
+        answer(preview := self.get_object(), self.given(AnswerInput))
+        return _looking(preview)
+
+    @extend_schema(request=ConfirmInput, responses=STARTED)
+    @action(["POST"], detail=True)
+    def confirm(self, request: Request, pk: int) -> Response:
+        """Start the import. Twice is the same as once."""
+        return accepted(confirm(self.get_object(), **self.given(ConfirmInput)))
