@@ -22,13 +22,13 @@ from PIL import Image
 import captioning
 from benchmarks import plain_loop
 from captioning.nets import Architecture, Captioner, Card, Decoding, Run, caption_images
-from captioning.nets.batching import batches
+from captioning.nets.batching import batches, images_a_batch
 from captioning.nets.devices import choose_device, describe_device
 from captioning.nets.encoders.resnet import ResNet
-from captioning.nets.pipeline import images_a_batch
-from captioning.nets.settings import DEFAULT_ENCODER, FAMILIES
+from captioning.nets.settings import DEFAULT_ENCODER
 from captioning.nets.vocabulary import SPECIAL, Vocabulary
 
+FAMILIES = ("flat", "hierarchical", "coherent")
 STARTERS = Path(captioning.__file__).parent / "starters"
 
 
@@ -87,10 +87,10 @@ def main(options, scratch):
         encoder = ResNet(deepcopy(net), models[0].card.encoder_digest, "centre", device, mixed)
         runs = [Run(model, [encoder], d) for model, d in zip(models, decodings, strict=True)]
         return lambda block: [
-            text
+            each.text
             for _, captions in caption_images(runs, [Photograph(str(path)) for path in block])
-            for texts in zip(*captions, strict=True)
-            for text in texts
+            for written in zip(*captions, strict=True)
+            for each in written
         ]
 
     def loop(block):

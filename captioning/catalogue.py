@@ -33,5 +33,6 @@ def find_model(name: str, folders: dict[str, Path]) -> Path:
     if Path(name).is_dir():
         return Path(name).resolve()
     raise InputError(
-        f"No model is called {name!r}. Use {listing(folders, 20)} or a model's folder."
+        f"No model is called {name!r}. Use {listing(folders, 20)}, a model's folder, or "
+        "OWNER/NAME on the Hugging Face hub."
     )

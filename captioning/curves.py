@@ -44,7 +44,9 @@ class Curves:
 def training_curves(job: Job) -> Curves | None:
     if not (history := History.read(folder_of_job(job))) or not (epochs := history.epochs):
         return None
-    metric = job.parameters["card"]["training"]["metric"]
+    training = job.parameters["card"]["training"]
+    metric = training["metric"]
+    loss = "Loss: minus the reward" if training["self_critical"] else "Loss a token"
     best, latest = best_epoch(epochs, metric), epochs[-1]
     losses = {"train": [e.loss for e in epochs], "dev": [e.dev_loss for e in epochs]}
     scores = {METRIC_NAMES[key]: [100 * e.scores[key] for e in epochs] for key in latest.scores}
@@ -52,7 +54,7 @@ def training_curves(job: Job) -> Curves | None:
     images = [shown.filter(name=name).first() for name in history.images]
     return Curves(
         [
-            _chart("Loss a token", losses, best.number),
+            _chart(loss, losses, best.number),
             _chart("Dev scores ×100", scores, best.number),
         ],
         best,

@@ -6,11 +6,15 @@ from pathlib import Path
 import torch
 from django.conf import settings
 
+from captioning.catalogue import find_model
 from captioning.jobs.work import Work
 from captioning.nets import Captioner, Decoding, Run, choose_device
 from captioning.nets.devices import describe_device
 from captioning.nets.encoders import Part, parse_encoder
 from captioning.nets.encoders.base import Encoder, load_encoder
+from captioning.nets.hub_source import HubSource
+from captioning.nets.model import Model
+from captioning.runs import Planned, hub_source
 
 _kept_encoder = lru_cache(maxsize=3)(load_encoder)
 
@@ -18,6 +22,13 @@ _kept_encoder = lru_cache(maxsize=3)(load_encoder)
 @lru_cache(maxsize=8)
 def _kept_model(folder: Path, device: torch.device, written: tuple[int, ...]) -> Captioner:
     return Captioner.load(folder, device)
+
+
+@lru_cache(maxsize=1)
+def _kept_hub_model(source: HubSource, device: torch.device, mixed: bool) -> Model:
+    from captioning.nets.hub import HubModel  # only now, since transformers takes seconds to load
+
+    return HubModel(source, device, mixed)
 
 
 def device_for(work: Work) -> torch.device:
@@ -37,6 +48,7 @@ class Loader:
         self.device, self._work = device, work
         self.mixed = device.type == "cuda" and not settings.FULL_PRECISION
         self._encoders: dict[Part, Encoder] = {}
+        self._hub_models: dict[HubSource, Model] = {}
 
     def encoders(self, name: str) -> list[Encoder]:
         parts = parse_encoder(name)
@@ -49,7 +61,15 @@ class Loader:
                 self._encoders[part] = load(part, self.device, self.mixed, settings.ENCODER_FOLDER)
         return [self._encoders[part] for part in parts]
 
-    def run(self, folder: Path, decoding: Decoding) -> Run:
+    def run(self, planned: Planned, folders: dict[str, Path]) -> Run:
+        decoding = Decoding(**planned["decoding"])
+        if source := hub_source(planned):
+            if source not in self._hub_models:
+                if self._work:
+                    self._work.phase(f"Loading {source.model}; it is downloaded on first use")
+                self._hub_models[source] = _kept_hub_model(source, self.device, self.mixed)
+            return Run(self._hub_models[source], [], decoding)
+        folder = find_model(planned["model"], folders)
         written = tuple(file.stat().st_mtime_ns for file in sorted(folder.glob("*")))
         model = _kept_model(folder, self.device, written)
         return Run(model, self.encoders(model.card.encoder), decoding)

@@ -2,44 +2,42 @@
 
 from collections.abc import Iterator
 from itertools import count
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from captioning.catalogue import find_model, model_folders
+from captioning.catalogue import model_folders
 from captioning.encoding import Loader, cache_folder, device_for
 from captioning.jobs.work import Outcome, Work
 from captioning.metrics.lengths import mean_words
 from captioning.models import Caption, Dataset, Image, System
 from captioning.models.published import NAME_LENGTH
-from captioning.nets import Card, Decoding, Run, caption_images
+from captioning.nets import Card, Run, caption_images
 from captioning.planning.models import usable_images
 from captioning.planning.scores import plan_scoring
+from captioning.runs import Planned, card_of, reads_pictures
 
 IMAGES_A_QUERY = 512
 
 
-def generate(work: Work, dataset_id: int, split: str, runs: list[dict[str, Any]]) -> Outcome:
+def generate(work: Work, dataset_id: int, split: str, runs: list[Planned]) -> Outcome:
     dataset, loader = Dataset.objects.get(pk=dataset_id), Loader(device_for(work), work)
-    loaded = [
-        loader.run(find_model(run["model"], model_folders()), Decoding(**run["decoding"]))
-        for run in runs
-    ]
-    images = usable_images(dataset, [run.model.card for run in loaded], split)
+    folders = model_folders()
+    loaded = [loader.run(run, folders) for run in runs]
+    images = usable_images(dataset, any(reads_pictures(run, folders) for run in runs), split)
     systems = [
         System.with_hidden.get_or_create(
             dataset=dataset,
             job=work.job,
-            origin={"model": run["model"], "decoding": run["decoding"], "split": split},
+            origin={key: run[key] for key in run if key != "name"} | {"split": split},
             defaults={"name": run["name"]},
         )[0]
         for run in runs
     ]
     _caption(work, systems, loaded, images)
-    for system, run in zip(systems, loaded, strict=True):
+    for system, run in zip(systems, runs, strict=True):
         if not system.published:
-            system.caution = _caution(run.model.card, dataset, images)
+            system.caution = _caution(card_of(run, folders), dataset, images)
             _publish(system)
             work.log(*(f"{system}: {warning}" for warning in system.warnings()))
             work.log(f"{system}: {images.count():,} captions of {system.mean_words:.1f} words.")
@@ -57,9 +55,9 @@ def _caption(work: Work, systems: list[System], runs: list[Run], images: QuerySe
         earlier = Caption.objects.filter(system__in=systems, image__in=batch)
         known = set(earlier.values_list("system", "image"))
         work.store(
-            Caption(system=system, image=image, text=text)
-            for system, texts in zip(systems, captions, strict=True)
-            for image, text in zip(batch, texts, strict=True)
+            Caption(system=system, image=image, text=each.text, attention=each.attention)
+            for system, written in zip(systems, captions, strict=True)
+            for image, each in zip(batch, written, strict=True)
             if (system.pk, image.pk) not in known
         )
         progress(done := done + len(batch))
@@ -73,7 +71,9 @@ def _paged(images: QuerySet[Image]) -> Iterator[Image]:
         last = page[-1].pk
 
 
-def _caution(card: Card, dataset: Dataset, images: QuerySet[Image]) -> str:
+def _caution(card: Card | None, dataset: Dataset, images: QuerySet[Image]) -> str:
+    if not card:  # nothing is known of what a hub model has seen
+        return ""
     trained_on = {"train"}
     if card.data.startswith(f"{dataset}: ") and "train" not in dataset.splits():
         trained_on.add("")

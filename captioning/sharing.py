@@ -19,7 +19,7 @@ from captioning.formats.pictures import visible_files
 from captioning.jobs.work import Outcome, Work
 from captioning.models import Job, TrainedModel
 from captioning.nets.card import CARD_FILE, MODEL_FILES
-from captioning.planning.models import check_model_name
+from captioning.planning.models import check_model_name, check_server_encoder
 from captioning.uploads import consumed
 
 
@@ -43,6 +43,7 @@ def import_model(work: Work, path: str, name: str) -> Outcome:
                 card = nets.Captioner.load(source).card
             except nets.ModelError as error:
                 raise InputError(str(error).replace(str(source), archive.name)) from error
+            check_server_encoder(card.encoder)
             card = replace(card, name=check_model_name(name or card.name))
             (folder := folder_of_job(work.job)).mkdir(parents=True, exist_ok=True)
             for file in MODEL_FILES:

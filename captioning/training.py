@@ -16,10 +16,11 @@ from captioning.metrics import METRIC_NAMES, References, usual_sentences
 from captioning.metrics.tokenizer import split_sentences
 from captioning.models import Dataset, Image
 from captioning.nets import Captioner, Card, Examples, Trainer
+from captioning.nets.batching import images_a_batch
+from captioning.nets.encoders import needs_pictures
 from captioning.nets.encoders.base import joint_digest
 from captioning.nets.features import Extractor
 from captioning.nets.history import SAMPLES, Epoch, History
-from captioning.nets.pipeline import images_a_batch
 from captioning.planning.models import usable_images
 from captioning.sharing import is_published, publish_model
 
@@ -41,7 +42,8 @@ def _train(work: Work, dataset: Dataset, card: Card) -> None:
         start = Captioner.load(find_model(card.started_from, model_folders()))
 
     references = dataset.reference_texts()
-    usable = [i for i in usable_images(dataset, [card]) if references.get(i.name)]
+    readable = usable_images(dataset, needs_pictures(card.encoder))
+    usable = [image for image in readable if references.get(image.name)]
     splits = _splits(usable, card.training.seed)
     extractor, examples = Extractor(encoders, cache_folder(), work.check), {}
     for split, images in splits.items():
@@ -68,7 +70,8 @@ def _train(work: Work, dataset: Dataset, card: Card) -> None:
     scores = {split: _scores(model, each) for split, each in examples.items() if split != "train"}
     replace(model.card, scores=scores).write(folder)
     publish_model(work.job, card.name)
-    work.log(f"Kept epoch {model.card.epoch}, in {folder}")
+    kept = f"epoch {model.card.epoch}" if model.card.epoch else "the training images' captions"
+    work.log(f"Kept {kept}, in {folder}")
 
 
 def _splits(images: list[Image], seed: int) -> dict[str, list[Image]]:

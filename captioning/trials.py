@@ -3,27 +3,31 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from captioning.catalogue import find_model, model_folders
+from captioning.catalogue import model_folders
 from captioning.formats import InputError
 from captioning.formats.pictures import decode_picture
+from captioning.glances import glances
 from captioning.models import Image, Job
-from captioning.nets import Card
 from captioning.nets.encoders import parse_encoder
+from captioning.runs import Planned, card_of, plan_runs
 
 
-def plan_trial(name: str, data: bytes, models: Sequence[str], decoding: str = "") -> Job:
+def plan_trial(
+    name: str, data: bytes, models: Sequence[str], decoding: str = "", prompt: str = ""
+) -> Job:
     decode_picture(data, name)
-    runs = []
-    for model in models:
-        card = Card.read(find_model(model, model_folders()))
+    runs = plan_runs(models, model_folders(), [decoding], prompt)
+    for card in filter(None, (card_of(run, model_folders()) for run in runs)):
         if any(part.kind == "features" for part in parse_encoder(card.encoder)):
-            raise InputError(f"{model} reads precomputed features, which a new photograph lacks.")
-        runs.append({"model": model, "decoding": asdict(card.decoding.changed(decoding))})
+            raise InputError(
+                f"{card.name} reads precomputed features, which a new photograph lacks."
+            )
     digest = hashlib.sha256(data).hexdigest()
     file = default_storage.save(f"trials/{digest}", ContentFile(data))
     parameters = {"photograph": {"name": name, "file": file, "digest": digest}, "runs": runs}
@@ -35,18 +39,25 @@ def photograph_of(job: Job) -> Image:
     return Image(**job.parameters["photograph"])
 
 
-def keep_captions(job: Job, captions: Sequence[str]) -> None:
+def keep_captions(job: Job, captions: Sequence[dict[str, Any]]) -> None:
     default_storage.delete(_captions_file(job))
     default_storage.save(_captions_file(job), ContentFile(json.dumps(captions).encode()))
 
 
-def tried_captions(job: Job) -> list[tuple[str, str]]:
-    """Each model, with its caption once the job is done."""
-    models = [run["model"] for run in job.parameters["runs"]]
+@dataclass(frozen=True)
+class Tried:
+    run: Planned
+    text: str = ""  # until the job is done
+    glances: Sequence[tuple[str, str]] = ()
+
+
+def tried_captions(job: Job) -> list[Tried]:
+    runs = job.parameters["runs"]
     if job.state != Job.State.DONE:
-        return [(model, "") for model in models]
+        return list(map(Tried, runs))
     with default_storage.open(_captions_file(job)) as file:
-        return list(zip(models, json.load(file), strict=True))
+        pairs = zip(runs, json.load(file), strict=True)
+    return [Tried(run, each["text"], glances(each["attention"])) for run, each in pairs]
 
 
 def _captions_file(job: Job) -> str:

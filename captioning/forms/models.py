@@ -1,31 +1,59 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
 from django import forms
 
 from captioning.catalogue import FAMILY_STARTERS, STARTER_CAVEAT, model_folders
+from captioning.errors import USER_ERRORS
 from captioning.models import Dataset
 from captioning.models.published import NAME_LENGTH
-from captioning.nets.card import GROUPS, Card
+from captioning.nets.card import DEPENDENT_DEFAULTS, GROUPS
 from captioning.nets.encoders import EXAMPLES
 from captioning.nets.presets import PRESETS
-from captioning.nets.settings import DECODING_EXAMPLES, MAX_SENTENCES, SCHEDULE_RATES
+from captioning.nets.settings import DECODING_EXAMPLES, MAX_SENTENCES
+from captioning.planning.models import check_server_encoder, check_server_source
 
 
-def models_field() -> forms.MultipleChoiceField:
-    return forms.MultipleChoiceField(
-        choices=[(name, name) for name in model_folders()],
-        initial=FAMILY_STARTERS,
-        widget=forms.CheckboxSelectMultiple,
-        help_text=STARTER_CAVEAT,
-    )
+class ModelsForm(forms.Form):
+    """Its cleaned `models` include the hub's."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["models"] = forms.MultipleChoiceField(
+            choices=[(name, name) for name in model_folders()],
+            initial=FAMILY_STARTERS,
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+            help_text=STARTER_CAVEAT,
+        )
+        self.fields["hub_model"] = forms.CharField(
+            required=False,
+            help_text="An image-to-text model of the Hugging Face hub, such as "
+            "HuggingFaceTB/SmolVLM-256M-Instruct, with @REVISION to pin it; or its folder.",
+        )
+        self.fields["prompt"] = forms.CharField(
+            required=False,
+            help_text="For the hub model. Leave empty to ask for a sentence or a paragraph.",
+        )
+
+    def clean_hub_model(self) -> str:
+        if name := self.cleaned_data["hub_model"]:
+            with _refusing():
+                check_server_source(name)
+        return name
+
+    def clean(self) -> dict[str, Any]:
+        if hub_model := self.cleaned_data.pop("hub_model", ""):
+            self.cleaned_data["models"] = [*self.cleaned_data.get("models", []), hub_model]
+        return self.cleaned_data
 
 
-class GenerationForm(forms.Form):
+class GenerationForm(ModelsForm):
     def __init__(self, dataset: Dataset, *args: Any) -> None:
         super().__init__(*args)
         splits = dataset.splits()
-        self.fields["models"] = models_field()
         self.fields["split"] = forms.ChoiceField(
             label="Images",
             choices=[("", "All"), *((name, f"{name} ({n:,})") for name, n in splits.items())],
@@ -52,12 +80,11 @@ class GenerationForm(forms.Form):
         return [line for line in self.cleaned_data["decodings"].splitlines() if line.strip()]
 
 
-class TrialForm(forms.Form):
+class TrialForm(ModelsForm):
     photograph = forms.FileField(widget=forms.FileInput({"accept": "image/*"}))
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self.fields["models"] = models_field()
         self.fields["decoding"] = forms.CharField(
             required=False,
             help_text=f"Leave empty for each model's own, or write {DECODING_EXAMPLES}.",
@@ -79,7 +106,9 @@ class ModelUploadForm(forms.Form):
 class TrainingForm(forms.Form):
     name = forms.CharField(max_length=NAME_LENGTH)
     dataset = forms.ModelChoiceField(Dataset.objects.all(), empty_label=None)
-    encoder = forms.CharField(initial=Card.encoder, help_text=f"{EXAMPLES}.")
+    encoder = forms.CharField(
+        required=False, help_text=f"{EXAMPLES}. Leave empty for {DEPENDENT_DEFAULTS['encoder']}."
+    )
 
     def __init__(self, *args: Any, preset: str = "") -> None:
         super().__init__(*args, initial=PRESETS.get(preset))
@@ -87,10 +116,14 @@ class TrainingForm(forms.Form):
             label="Start from",
             choices=[("", "Nothing"), *((name, name) for name in model_folders())],
             required=False,
-            help_text="Paragraph models learn faster from a flat model's WordRNN.",
+            help_text="Paragraph models learn faster from a flat model's WordRNN. "
+            "Self-critical training goes on with the whole model.",
         )
         for field in (field for group in GROUPS.values() for field in fields(group)):
             common: dict[str, Any] = {"initial": field.default, "help_text": field.metadata["help"]}
+            if usual := DEPENDENT_DEFAULTS.get(field.name):
+                meaning = f"{field.metadata['help']} Leave empty for {usual}."
+                common = {"required": False, "help_text": meaning}
             made: forms.Field
             if choices := field.metadata["choices"]:
                 made = forms.ChoiceField(choices=[(each, each) for each in choices], **common)
@@ -99,7 +132,18 @@ class TrainingForm(forms.Form):
             else:
                 made = (forms.IntegerField if field.type is int else forms.FloatField)(**common)
             self.fields[field.name] = made
-        self.fields["learning_rate"] = forms.FloatField(
-            required=False, help_text=f"Adam's highest. Leave empty for {SCHEDULE_RATES}."
-        )
         self.fields["notes"] = forms.CharField(required=False, help_text="For the model's card.")
+
+    def clean_encoder(self) -> str | None:
+        if name := self.cleaned_data["encoder"]:
+            with _refusing():
+                check_server_encoder(name)
+        return name or None
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except USER_ERRORS as error:
+        raise forms.ValidationError(str(error)) from error

@@ -77,6 +77,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("text", models.TextField(blank=True)),
+                ("attention", models.JSONField(null=True)),
                 (
                     "image",
                     models.ForeignKey(

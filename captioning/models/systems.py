@@ -25,7 +25,7 @@ class TrainedModel(models.Model):
 class System(Publishable):
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="systems")
     name = models.CharField(max_length=NAME_LENGTH)
-    origin = models.JSONField()  # {"model", "decoding", "split"} or {"file"}
+    origin = models.JSONField()  # a planned run (runs.py) with its "split", or {"file"}
     mean_words = models.FloatField(default=0)
     caution = models.TextField(blank=True)  # follows the system into every study and report
 
@@ -64,6 +64,7 @@ class Caption(models.Model):
     system = models.ForeignKey(System, models.CASCADE, related_name="captions")
     image = models.ForeignKey(Image, models.PROTECT, related_name="captions")
     text = models.TextField(blank=True)
+    attention = models.JSONField(null=True)  # where a model looked, as in nets.model.Written
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["system", "image"], name="one_caption"),)

@@ -17,6 +17,11 @@ def batches(things: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
+def images_a_batch(device: torch.device) -> int:
+    """A GPU takes about as long over a word for 512 images as for one."""
+    return 64 if device.type == "cpu" else 512
+
+
 class BatchSize:
     """It halves, for good, whenever the device runs out of memory."""
 

@@ -12,17 +12,19 @@ from pathlib import Path
 from typing import Self
 
 import torch
+from torch import Tensor
 
-from captioning.nets.batching import BatchSize
+from captioning.nets.batching import BatchSize, images_a_batch
 from captioning.nets.card import VOCABULARY_FILE, WEIGHTS_FILE, Card
 from captioning.nets.decoder import Decoder
 from captioning.nets.devices import send
-from captioning.nets.encoders.base import Encoder, joint_digest
+from captioning.nets.encoders.base import Encoder, Source, joint_digest
 from captioning.nets.errors import ModelError
 from captioning.nets.features import Rows
+from captioning.nets.model import Written, seed_names
 from captioning.nets.sampling import draws_for
-from captioning.nets.settings import FAMILIES, Decoding
-from captioning.nets.vocabulary import Vocabulary
+from captioning.nets.settings import Decoding
+from captioning.nets.vocabulary import END, Vocabulary
 
 
 @dataclass
@@ -34,7 +36,7 @@ class Captioner:
 
     @classmethod
     def untrained(cls, card: Card, vocabulary: Vocabulary, feature_size: int) -> Self:
-        family = pkgutil.resolve_name(FAMILIES[card.architecture.family])
+        family = pkgutil.resolve_name(card.family.decoder)
         return cls(card, vocabulary, family(card.architecture, feature_size, len(vocabulary)))
 
     @classmethod
@@ -51,8 +53,6 @@ class Captioner:
             weights = load(data)
             if not all(tensor.isfinite().all() for tensor in weights.values()):
                 raise ValueError("a weight is NaN or infinite")
-            if len(weights["words.output.bias"]) != len(vocabulary):
-                raise ValueError("the vocabulary is not that of the weights")
             model = cls.untrained(card, vocabulary, len(weights["image.centre"]))
             model.decoder.load_state_dict(weights)
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
@@ -93,7 +93,15 @@ class Captioner:
                 f"({digest[:12]}…, {'+'.join(variants)})."
             )
 
-    @torch.no_grad()
+    @property
+    def images_at_once(self) -> int:
+        return images_a_batch(self.device)
+
+    def describe(
+        self, sources: Sequence[Source], features: Tensor, decoding: Decoding
+    ) -> list[Written]:
+        return self._write(features, decoding, seed_names(sources))
+
     def caption(
         self, features: Rows, decoding: Decoding | None = None, images: Sequence[str] = ()
     ) -> list[str]:
@@ -101,11 +109,15 @@ class Captioner:
 
         Sampling is seeded by `images`, a name for each row, or else by the rows' numbers.
         """
-        self.decoder.eval()
-        decoding = decoding or self.card.decoding
         images = images or [str(row) for row in range(len(features))]
+        return [each.text for each in self._write(features, decoding or self.card.decoding, images)]
 
-        def write(some: slice) -> list[str]:
+    @torch.no_grad()
+    def _write(self, features: Rows, decoding: Decoding, images: Sequence[str]) -> list[Written]:
+        self.card.check_decoding(decoding)
+        self.decoder.eval()
+
+        def write(some: slice) -> list[Written]:
             batch, draws = send(features[some], self.device), None
             if batch.shape[1] != self.feature_size:
                 raise ModelError(
@@ -115,6 +127,16 @@ class Captioner:
             if decoding.temperature:
                 draws = send(draws_for(images[some], decoding.seed), self.device)
             tokens = self.decoder.generate(batch, decoding, draws)
-            return [self.vocabulary.decode(row) for row in tokens.tolist()]
+            looks = self.decoder.attention(batch, tokens)
+            maps = [None] * len(tokens) if looks is None else looks.tolist()
+            return list(map(self._written, tokens.tolist(), maps))
 
         return [text for texts in self.batch.map(write, len(features)) for text in texts]
+
+    def _written(self, tokens: list[int], maps: list[list[float]] | None) -> Written:
+        attention = maps and [
+            (self.vocabulary.words[token], [round(1000 * share) for share in shares])
+            for token, shares in zip(tokens, maps, strict=True)
+            if token > END
+        ]
+        return Written(self.vocabulary.decode(tokens), attention or None)

@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,9 +12,12 @@ from captioning.nets.errors import ModelError
 from captioning.nets.presets import PRESETS
 from captioning.nets.settings import (
     DEFAULT_ENCODER,
+    FAMILIES,
     SCHEDULES,
+    SELF_CRITICAL,
     Architecture,
     Decoding,
+    Family,
     Search,
     Settings,
     Training,
@@ -31,6 +34,14 @@ GROUPS: dict[str, type[Settings]] = {
     "architecture": Architecture,
     "training": Training,
     "decoding": Search,
+}
+# In words, the defaults that depend on other choices.
+DEPENDENT_DEFAULTS = {
+    "encoder": f"{DEFAULT_ENCODER}, or its grid for attention",
+    "learning_rate": ", ".join(f"{rate} if {name}" for name, rate in SCHEDULES.items())
+    + f"; {SELF_CRITICAL['learning_rate']} if self-critical",
+    "batch_size": f"{Training.batch_size}, or {SELF_CRITICAL['batch_size']} if self-critical",
+    "beam": f"{Search.beam}, or none for nearest neighbour",
 }
 CHOSEN_TEXTS = ("name", "encoder", "started_from", "notes")
 TEXTS = (*CHOSEN_TEXTS, "encoder_digest", "weights_digest", "data", "command")
@@ -56,7 +67,15 @@ class Card:
         for name, kind in (dict.fromkeys(TEXTS, str) | {"epoch": int, "scores": dict}).items():
             if not isinstance(value := getattr(self, name), kind):
                 raise ModelError(f"A card's {name} cannot be {value!r}.")
-        parse_encoder(self.encoder)
+        variants, family = self.encoder_variants, self.architecture.family
+        if self.family.grid and variants != ["grid"]:
+            raise ModelError(f"{family} reads one ResNet's grid, such as resnet50:grid.")
+        if "grid" in variants and not self.family.grid:
+            raise ModelError(f"A grid is for attention, and {family} has none. Drop :grid.")
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.architecture.family]
 
     @property
     def encoder_variants(self) -> list[str]:
@@ -78,20 +97,21 @@ class Card:
             raise ModelError(f"No preset is called {preset!r}. Use {', '.join(PRESETS)}.")
         chosen: dict[str, Any] = dict(PRESETS[preset]) if preset else {}
         chosen |= {key: value for key, value in choices.items() if value is not None}
-        if chosen.get("schedule") in SCHEDULES:
-            chosen.setdefault("learning_rate", SCHEDULES[chosen["schedule"]])
+        chosen = _defaults(chosen) | chosen
         own = {key: chosen[key] for key in CHOSEN_TEXTS if key in chosen}
         settings = {
             key: {each.name: chosen[each.name] for each in fields(group) if each.name in chosen}
             for key, group in GROUPS.items()
         }
-        return cls.from_dict(own | settings)
+        card = cls.from_dict(own | settings)
+        card.check_decoding(card.decoding)
+        return card
 
     def flags(self) -> str:
         """Those of the training command that make these choices."""
-        words = ["--encoder", self.encoder] * (self.encoder != DEFAULT_ENCODER)
+        usual = _defaults(asdict(self.architecture) | asdict(self.training))
+        words = ["--encoder", self.encoder] * (self.encoder != usual["encoder"])
         words += ["--start-from", self.started_from] * bool(self.started_from)
-        usual = {"learning_rate": SCHEDULES[self.training.schedule]}
         for key, group in GROUPS.items():
             for each in fields(group):
                 value = getattr(getattr(self, key), each.name)
@@ -100,8 +120,27 @@ class Card:
                     words += [str(value)] * (value is not True)
         return shlex.join(words)
 
-    def check_start(self, source: "Card") -> None:
-        """The WordRNN of `source` must fit in this model's place."""
+    def check_decoding(self, decoding: Decoding) -> None:
+        if not self.family.searches and decoding != Decoding(decoding.sentences, beam=1):
+            raise ModelError(
+                f"{self.name} copies whole captions, so of its decoding only the number of "
+                "sentences can be set."
+            )
+
+    def starting_from(self, source: "Card | None") -> Self:
+        """This card, checked. Self-critical training goes on with the whole of `source`."""
+        if not source:
+            if self.training.self_critical:
+                raise ModelError("Self-critical training needs a model to start from.")
+            return self
+        for card in (source, self):
+            if not card.family.word_rnn:
+                raise ModelError(
+                    f"A model starts from another's WordRNN, and {card.architecture.family} "
+                    "has none."
+                )
+        if self.training.self_critical:
+            return self._continuing(source)
         ours, theirs = self.architecture, source.architecture
         sizes = ("cell", "embedding_size", "hidden_size")
         if any(getattr(ours, name) != getattr(theirs, name) for name in sizes):
@@ -109,6 +148,28 @@ class Card:
                 f"To start from {source.name}, use its cell ({theirs.cell}), embedding size "
                 f"({theirs.embedding_size}) and hidden size ({theirs.hidden_size})."
             )
+        return self
+
+    def _continuing(self, source: "Card") -> Self:
+        if self.training.join_references:
+            raise ModelError(
+                "Self-critical training scores against references that are not joined."
+            )
+        ours, theirs, usual = (
+            asdict(card.architecture) | {"encoder": parse_encoder(card.encoder)}
+            for card in (self, source, Card(""))
+        )
+        if other := [
+            name for name, value in ours.items() if value not in (theirs[name], usual[name])
+        ]:
+            raise ModelError(
+                f"Self-critical training keeps the {other[0].replace('_', ' ')} of {source.name}."
+            )
+        chosen = {k: v for k, v in asdict(self.decoding).items() if v != getattr(Decoding(), k)}
+        decoding = replace(source.decoding, **chosen)
+        return replace(
+            self, architecture=source.architecture, encoder=source.encoder, decoding=decoding
+        )
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -124,3 +185,14 @@ class Card:
     def write(self, folder: Path) -> None:
         values = {"format_version": FORMAT_VERSION, **asdict(self)}
         (folder / CARD_FILE).write_text(json.dumps(values, indent=2) + "\n")
+
+
+def _defaults(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that depend on other choices."""
+    family = FAMILIES.get(chosen.get("family", ""), FAMILIES[Architecture.family])
+    usual: dict[str, Any] = {"encoder": DEFAULT_ENCODER + ":grid" * family.grid}
+    if chosen.get("schedule") in SCHEDULES:
+        usual["learning_rate"] = SCHEDULES[chosen["schedule"]]
+    if not family.searches:
+        usual["beam"] = 1
+    return usual | (SELF_CRITICAL if chosen.get("self_critical") else {})

@@ -1,20 +1,20 @@
-"""References as a decoder learns them: paragraphs of token numbers, in batches."""
+"""References as a decoder learns them: paragraphs of token numbers, in batches, by likelihood."""
 
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from torch import Tensor
 
-from captioning.nets.decoder import Encoded
+from captioning.nets.captioner import Captioner
+from captioning.nets.decoder import Pair
 from captioning.nets.features import Rows
 from captioning.nets.paragraphs import join, parse
 from captioning.nets.settings import MAX_SENTENCES, Training
 from captioning.nets.vocabulary import Vocabulary
 
 POOL = 20  # batches that are sorted by length together
-
-Pair = tuple[int, Encoded]  # an image's number, and a paragraph about it
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,14 @@ class Corpus:
         pairs = self.pairs(vocabulary, rng)
         rng.shuffle(pairs)
         pool = POOL * self._settings.batch_size
-        order = sorted(range(len(pairs)), key=lambda n: (n // pool, tokens_in([pairs[n]])))
+        order = sorted(range(len(pairs)), key=lambda n: (n // pool, self.size([pairs[n]])))
         batches = [[pairs[n] for n in rows] for rows in np.array_split(order, self.steps)]
         rng.shuffle(batches)
         return batches
 
+    def losses(self, model: Captioner, features: Tensor, pairs: Sequence[Pair]) -> Tensor:
+        return model.decoder.losses(features, [paragraph for _, paragraph in pairs])
 
-def tokens_in(pairs: Sequence[Pair]) -> int:
-    return sum(len(sentence) for _, paragraph in pairs for sentence in paragraph)
+    def size(self, pairs: Sequence[Pair]) -> int:
+        """What a reported loss is divided by: here, the tokens."""
+        return sum(len(sentence) for _, paragraph in pairs for sentence in paragraph)

@@ -1,26 +1,48 @@
-"""What every family offers."""
+"""What every family offers. Each is made as `Family(architecture, feature size, words)`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from captioning.nets.layers import ImageProjection, WordRNN
+from captioning.nets.features import Rows
+from captioning.nets.layers import Centring, ImageProjection, WordRNN, start_at_frequencies
 from captioning.nets.settings import Architecture, Decoding
+from captioning.nets.vocabulary import Encoded
 
-Encoded = list[list[int]]  # a paragraph: sentences of token numbers
+Pair = tuple[int, Encoded]  # an image's number, and a paragraph about it
 
 
 class Decoder(nn.Module, ABC):
+    image: Centring  # training centres it
+
+    def begin(self, features: Rows, pairs: Sequence[Pair]) -> None:
+        """Take from the training set whatever is not learnt by gradient."""
+
+    def losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+        """Each paragraph's loss (B,), summed over its tokens. Needed if there are parameters."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def generate(self, features: Tensor, decoding: Decoding, draws: Tensor | None) -> Tensor:
+        """Tokens (B, T), with padding anywhere. They are sampled if there are `draws`."""
+
+    def attention(self, features: Tensor, tokens: Tensor) -> Tensor | None:
+        """Where it looked (B, T, places) for each token that it generated, if it looks."""
+        return None
+
+
+class WordDecoder(Decoder):
+    """One of the thesis's families, which write with a WordRNN."""
+
     def __init__(self, shape: Architecture, feature_size: int, words: int) -> None:
         super().__init__()
         self.image = ImageProjection(shape, feature_size)
         self.words = WordRNN(shape, words)
 
-    @abstractmethod
-    def losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
-        """Each paragraph's loss (B,), summed over its tokens. Training takes their mean."""
+    def begin(self, features: Rows, pairs: Sequence[Pair]) -> None:
+        start_at_frequencies(self.words.output, [paragraph for _, paragraph in pairs])
 
     @abstractmethod
-    def generate(self, features: Tensor, decoding: Decoding, draws: Tensor | None) -> Tensor:
-        """Tokens (B, T), with padding anywhere. They are sampled if there are `draws`."""
+    def own_losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+        """Minus the log probability (B,) of tokens that `generate` chose, and of nothing else."""

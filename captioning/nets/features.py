@@ -90,7 +90,7 @@ class Extractor:
 
     def _one_ahead(self, sources: Iterable[S], size: int) -> Iterator[Started[S]]:
         """Threads decode the next batch's pictures while the device works on this one."""
-        size = min(size, *(encoder.most_in_memory for encoder in self._encoders.values()))
+        size = min([size, *(encoder.most_in_memory for encoder in self._encoders.values())])
         pool = ThreadPoolExecutor(torch.get_num_threads())
         try:
             started = (self._start(batch, pool) for batch in batches(sources, size))

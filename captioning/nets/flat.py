@@ -5,16 +5,19 @@ from itertools import chain
 
 from torch import Tensor
 
-from captioning.nets.decoder import Decoder, Encoded
+from captioning.nets.decoder import WordDecoder
 from captioning.nets.layers import padded
 from captioning.nets.search import search
 from captioning.nets.settings import Decoding
-from captioning.nets.vocabulary import END
+from captioning.nets.vocabulary import END, Encoded
 
 
-class Flat(Decoder):
+class Flat(WordDecoder):
     def losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
-        tokens = padded([[*chain(*paragraph), END] for paragraph in paragraphs], features.device)
+        return self.own_losses(features, [[*paragraph, [END]] for paragraph in paragraphs])
+
+    def own_losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+        tokens = padded([[*chain(*paragraph)] for paragraph in paragraphs], features.device)
         return self.words.losses(self.words(self.image(features), tokens), tokens)
 
     def generate(self, features: Tensor, decoding: Decoding, draws: Tensor | None) -> Tensor:

@@ -7,17 +7,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from captioning.nets.decoder import Decoder, Encoded
+from captioning.nets.decoder import WordDecoder
 from captioning.nets.devices import send
 from captioning.nets.layers import padded, recurrent, second_last, two_layer_net
 from captioning.nets.search import search
 from captioning.nets.settings import MAX_SENTENCE_WORDS, MAX_SENTENCES, Architecture, Decoding
-from captioning.nets.vocabulary import PAD
+from captioning.nets.vocabulary import PAD, Encoded
 
 SENTENCE_WEIGHT, WORD_WEIGHT = 5.0, 1.0  # the λs of equation 3.2
 
 
-class Hierarchical(Decoder):
+class Hierarchical(WordDecoder):
     def __init__(self, shape: Architecture, feature_size: int, words: int) -> None:
         super().__init__(shape, feature_size, words)
         self.sentences = recurrent(shape, layers=1)
@@ -45,22 +45,29 @@ class Hierarchical(Decoder):
         numbers = torch.arange(1, MAX_SENTENCES + 1, device=features.device)
         present, is_last = numbers <= counts, numbers == counts
         stopping = functional.cross_entropy(stops.float().mT, is_last.long(), reduction="none")
-        losses = SENTENCE_WEIGHT * (stopping * present).sum(1)
-        before = None
+        words = self._word_losses(topics, present, paragraphs)
+        return SENTENCE_WEIGHT * (stopping * present).sum(1) + WORD_WEIGHT * words
+
+    def own_losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+        topics, stops = self.plan(features)
+        return self._word_losses(topics, _planned(stops), paragraphs)
+
+    def _word_losses(
+        self, topics: Tensor, present: Tensor, paragraphs: Sequence[Encoded]
+    ) -> Tensor:
+        losses, before = [], None
         for index in range(max(map(len, paragraphs))):
             sentences = [p[index] if index < len(p) else [PAD] for p in paragraphs]
-            tokens = padded(sentences, features.device)
+            tokens = padded(sentences, topics.device)
             hidden = self.words(self.context(topics, present, index, before), tokens)
-            losses = losses + WORD_WEIGHT * self.words.losses(hidden, tokens)
+            losses.append(self.words.losses(hidden, tokens))
             before = second_last(hidden, tokens)
-        return losses
+        return torch.stack(losses).sum(0)
 
     def generate(self, features: Tensor, decoding: Decoding, draws: Tensor | None) -> Tensor:
         topics, stops = self.plan(features)
-        stopping = (stops.softmax(-1)[..., 1] > 0.5).long()
-        # The sentence that stops is still written. The plan ignores `decoding.sentences`,
-        # so a shortened paragraph is the start of the whole one.
-        present = stopping.cumsum(1) - stopping == 0
+        # The plan ignores `decoding.sentences`, so a short paragraph is the start of the whole one.
+        present = _planned(stops)
         paragraphs = torch.full(
             (len(features), MAX_SENTENCES, MAX_SENTENCE_WORDS + 1), PAD, device=features.device
         )
@@ -79,3 +86,9 @@ class Hierarchical(Decoder):
             )
             paragraphs[rows, index, : tokens.shape[1]] = tokens
         return paragraphs.flatten(1)
+
+
+def _planned(stops: Tensor) -> Tensor:
+    """Which sentences (B, 6) are to be written. The one that stops still is."""
+    stopping = (stops.softmax(-1)[..., 1] > 0.5).long()
+    return stopping.cumsum(1) - stopping == 0

@@ -13,7 +13,7 @@ SAMPLES = 3
 @dataclass(frozen=True)
 class Epoch:
     number: int
-    loss: float  # a token
+    loss: float  # a token; or, if self-critical, minus the samples' mean CIDEr-D
     learning_rate: float  # at its last step
     dev_loss: float
     scores: dict[str, float]  # on the dev images, by metric

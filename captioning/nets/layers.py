@@ -1,4 +1,4 @@
-"""The parts that the three families share. B is the batch, T time, E and H as in the thesis."""
+"""The parts that the families share. B is the batch, T time, E and H as in the thesis."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from captioning.nets.devices import send
 from captioning.nets.search import State
 from captioning.nets.settings import Architecture
-from captioning.nets.vocabulary import END, PAD
+from captioning.nets.vocabulary import END, PAD, Encoded
 
 
 def recurrent(shape: Architecture, layers: int) -> nn.RNNBase:
@@ -43,7 +43,7 @@ def padded(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
 
 def root(features: Tensor) -> Tensor:
     """Tames the few large values. A ResNet's are never negative, but a detector's are."""
-    return features.abs().sqrt().copysign(features)
+    return features.abs().sqrt_().copysign_(features)
 
 
 def second_last(hidden: Tensor, tokens: Tensor) -> Tensor:
@@ -52,17 +52,27 @@ def second_last(hidden: Tensor, tokens: Tensor) -> Tensor:
     return hidden[torch.arange(len(hidden), device=hidden.device), positions]
 
 
-class ImageProjection(nn.Module):
-    """Encoder features (B, F) to the image vector (B, E)."""
+def token_losses(logits: Tensor, tokens: Tensor) -> Tensor:
+    """Equation 2.31 for each row (B,), from the logits of the tokens that are not padding."""
+    real = tokens != PAD
+    each = functional.cross_entropy(logits.float(), tokens[real], reduction="none")
+    return each.new_zeros(tokens.shape).masked_scatter(real, each).sum(1)
+
+
+def start_at_frequencies(output: nn.Linear, paragraphs: Sequence[Encoded]) -> None:
+    tokens = [token for paragraph in paragraphs for words in paragraph for token in words]
+    counts = torch.tensor(tokens + [END] * len(paragraphs)).bincount(minlength=output.out_features)
+    output.bias.data = ((counts + 1) / counts.sum()).log()
+
+
+class Centring(nn.Module):
+    """Encoder features (B, F), rooted, less the mean of the training images'."""
 
     centre: Tensor
 
-    def __init__(self, shape: Architecture, feature_size: int) -> None:
+    def __init__(self, feature_size: int) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(feature_size))
-        self.dropout = nn.Dropout(shape.dropout)
-        self.linear = nn.Linear(feature_size, shape.embedding_size)
-        self.norm = nn.BatchNorm1d(shape.embedding_size)
 
     def centre_on(self, batches: Iterable[Tensor]) -> None:
         total, count = torch.zeros_like(self.centre), 0
@@ -71,7 +81,20 @@ class ImageProjection(nn.Module):
         self.centre.copy_(total / count)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.norm(self.linear(self.dropout(root(features) - self.centre)))
+        return root(features).sub_(self.centre)
+
+
+class ImageProjection(Centring):
+    """Encoder features (B, F) to the image vector (B, E)."""
+
+    def __init__(self, shape: Architecture, feature_size: int) -> None:
+        super().__init__(feature_size)
+        self.dropout = nn.Dropout(shape.dropout)
+        self.linear = nn.Linear(feature_size, shape.embedding_size)
+        self.norm = nn.BatchNorm1d(shape.embedding_size)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.norm(self.linear(self.dropout(super().forward(features))))
 
 
 class WordRNN(nn.Module):
@@ -92,11 +115,7 @@ class WordRNN(nn.Module):
         return self.rnn(torch.cat([context, self._inputs(context, tokens[:, :-1])], dim=1))[0]
 
     def losses(self, hidden: Tensor, tokens: Tensor) -> Tensor:
-        """Equation 2.31 for each row (B,): a sum over the tokens that are not padding."""
-        real = tokens != PAD
-        logits = self.output(self.dropout(hidden[real])).float()
-        each = functional.cross_entropy(logits, tokens[real], reduction="none")
-        return each.new_zeros(tokens.shape).masked_scatter(real, each).sum(1)
+        return token_losses(self.output(self.dropout(hidden[tokens != PAD])), tokens)
 
     def start(self, context: Tensor) -> State:
         """The context (B, E); each layer's cell state, if it has one, and output (B, H); and the

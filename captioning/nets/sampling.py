@@ -11,15 +11,19 @@ from captioning.nets.settings import MAX_SENTENCE_WORDS, MAX_SENTENCES, Decoding
 DRAWS = MAX_SENTENCES * (MAX_SENTENCE_WORDS + 1)  # more than any caption has tokens
 
 
-def draws_for(images: Sequence[str], seed: int) -> Tensor:
-    """Uniform numbers (B, DRAWS), one a token. An image's are the same in any batch or process."""
+def draws_for(images: Sequence[str], seed: int, count: int = DRAWS) -> Tensor:
+    """Uniform numbers (B, count), one a token. An image's are the same in any batch or process."""
     generators = (random.Random(f"{seed} {image}") for image in images)
-    return torch.tensor([[rng.random() for _ in range(DRAWS)] for rng in generators])
+    return torch.tensor([[rng.random() for _ in range(count)] for rng in generators])
 
 
 def sample(scores: Tensor, draws: Tensor, decoding: Decoding) -> Tensor:
     """A word (B, 1) for each row of log probabilities (B, V), where its draw (B,) falls."""
-    chances, words = (scores / decoding.temperature).softmax(-1).sort(descending=True, stable=True)
-    likelier = chances.cumsum(-1) - chances
-    mass = chances.masked_fill(likelier >= decoding.top_p, 0).cumsum(-1)
-    return words.gather(1, (mass < draws[:, None] * mass[:, -1:]).sum(1, keepdim=True))
+    chances, words = (scores / decoding.temperature).softmax(-1), None
+    if decoding.top_p < 1:
+        chances, words = chances.sort(descending=True, stable=True)
+        chances = chances.masked_fill(chances.cumsum(-1) - chances >= decoding.top_p, 0)
+    mass = chances.cumsum(-1)
+    # A draw of exactly 0 would fall on the first word even if that is forbidden.
+    places = (mass < draws[:, None].clamp(min=1e-9) * mass[:, -1:]).sum(1, keepdim=True)
+    return places if words is None else words.gather(1, places)

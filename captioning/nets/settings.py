@@ -7,22 +7,35 @@ from typing import Any, Self
 
 from captioning.nets.errors import ModelError
 
-# The command-line name of each family, and its class.
+
+@dataclass(frozen=True)
+class Family:
+    decoder: str  # its class, by name, since pages must not import torch
+    word_rnn: bool = False  # it has one: to give, to take, and to train self-critically
+    grid: bool = False  # it reads each place of a ResNet's grid
+    searches: bool = True  # it writes word by word, so beams and sampling apply
+
+
 FAMILIES = {
-    "flat": "captioning.nets.flat:Flat",
-    "hierarchical": "captioning.nets.hierarchical:Hierarchical",
-    "coherent": "captioning.nets.coherent:Coherent",
+    "flat": Family("captioning.nets.flat:Flat", word_rnn=True),
+    "hierarchical": Family("captioning.nets.hierarchical:Hierarchical", word_rnn=True),
+    "coherent": Family("captioning.nets.coherent:Coherent", word_rnn=True),
+    "soft-attention": Family("captioning.nets.attention:SoftAttention", grid=True),
+    "hard-attention": Family("captioning.nets.attention:HardAttention", grid=True),
+    "nearest-neighbour": Family("captioning.nets.nearest:NearestNeighbour", searches=False),
 }
 CELLS = ("lstm", "gru")
 # Each schedule, and the learning rate that it has unless another is given.
 SCHEDULES = {"linear": 0.002, "constant": 0.0004, "plateau": 0.001, "triangular": 0.001}
-SCHEDULE_RATES = ", ".join(f"{rate} if {name}" for name, rate in SCHEDULES.items())
+# The defaults that self-critical training changes.
+SELF_CRITICAL = {"learning_rate": 0.0002, "batch_size": 32}
 DECODING_EXAMPLES = "“greedy”, “beam=5 length_penalty=0.7” or “temperature=0.8 top_p=0.9 seed=1”"
 DEFAULT_ENCODER = "timm/resnet50.a1_in1k"
 
 TRUTHS = {"": True, "yes": True, "true": True, "no": False, "false": False}
 KINDS = {bool: "yes or no", int: "a whole number", float: "a number", str: "text"}
 
+GRID_SIDE = 7  # places, on a ResNet's last layer
 MAX_SENTENCES = 6
 MAX_SENTENCE_WORDS = 20
 MAX_PARAGRAPH_TOKENS = 80
@@ -61,6 +74,10 @@ class Architecture(Settings):
     hidden_size: int = setting(384, "H: the size of the recurrent state.", (1, 4096))
     dropout: float = setting(0.3, "On features, embeddings and outputs.", (0, 0.9))
     image_at_every_word: bool = setting(False, "Add the image or topic to every word's input.")
+    attention_penalty: float = setting(
+        0.05, "Attention: λ of the doubly stochastic penalty.", (0, 10)
+    )
+    neighbours: int = setting(80, "Nearest neighbour: the images that are consulted.", (1, 500))
 
 
 @dataclass(frozen=True)
@@ -70,7 +87,9 @@ class Training(Settings):
         "cider_d", "The epoch with the best dev score is kept.", choices=("cider_d", "meteor")
     )
     patience: int = setting(0, "Stop after so many epochs with no better score; 0 never.", (0, 999))
-    batch_size: int = setting(128, "Captions or paragraphs a step.", (2, 4096))
+    batch_size: int = setting(
+        128, "Captions or paragraphs a step; images if self-critical.", (2, 4096)
+    )
     schedule: str = setting(
         "linear",
         "The learning rate falls to zero, stays, drops on a plateau, or peaks once an epoch.",
@@ -79,6 +98,7 @@ class Training(Settings):
     learning_rate: float = setting(SCHEDULES["linear"], "Adam's highest.", (1e-7, 1))
     min_count: int = setting(4, "Rarer words are left out of the vocabulary.", (1, 1000))
     join_references: bool = setting(False, "Join each image's references into a paragraph.")
+    self_critical: bool = setting(False, "Tune the model that it starts from for CIDEr-D.")
     seed: int = setting(0, "The same seed gives the same model.", (0, 2**31))
     tensorboard: bool = setting(False, "Also write TensorBoard files, in the model's folder.")
 

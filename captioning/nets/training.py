@@ -13,15 +13,16 @@ from torch import Tensor
 
 from captioning.metrics import References, usual_sentences
 from captioning.nets.batching import BatchSize
+from captioning.nets.beginning import first_model
 from captioning.nets.captioner import Captioner
 from captioning.nets.card import Card
-from captioning.nets.corpus import Corpus, Examples, Pair, tokens_in
+from captioning.nets.corpus import Corpus, Examples
+from captioning.nets.decoder import Pair
 from captioning.nets.devices import precision, send
 from captioning.nets.errors import ModelError
 from captioning.nets.history import SAMPLES, Epoch, best_epoch, epochs_without_gain
 from captioning.nets.schedules import learning_rate
-from captioning.nets.transfer import transfer
-from captioning.nets.vocabulary import END, SPECIAL, Vocabulary
+from captioning.nets.self_critical import SelfCritical
 
 WATCHED = ("bleu4", "cider_d")  # each epoch, beside the metric that chooses the best
 
@@ -39,21 +40,21 @@ class Trainer:
         mixed: bool = False,
     ) -> None:
         self._settings, self._device, self._mixed = card.training, device, mixed
-        self._train, self._dev = Corpus(train, card.training), Corpus(dev, card.training)
+        objective = SelfCritical if card.training.self_critical else Corpus
+        self._train, self._dev = objective(train, card.training), objective(dev, card.training)
         if min(self._train.images, self._dev.images) < 2:
             raise ModelError("Training and validation each need two images with references.")
         self._judge = References({str(n): texts for n, texts in enumerate(dev.references)})
         self._scores(["a"] * len(dev.references))  # a missing metric should not cost an epoch
 
         torch.manual_seed(self._settings.seed)
-        self.model = self._untrained(card, usual_sentences(train.references))
-        if start_from:
-            transfer(start_from, self.model)
+        self.model = first_model(card, self._train, usual_sentences(train.references), start_from)
         # CIDEr-D punishes a gap in length, so write as many sentences as the references have.
         self._dev_decoding = self.model.card.decoding.at_most(usual_sentences(dev.references))
         on_cuda = device.type == "cuda"
-        parameters = self.model.decoder.to(device).parameters()
-        self._optimiser = torch.optim.Adam(parameters, fused=on_cuda)
+        parameters = list(self.model.decoder.to(device).parameters())
+        self._epochs = self._settings.epochs if parameters else 0  # some families only remember
+        self._optimiser = torch.optim.Adam([{"params": parameters}], fused=on_cuda)
         self._scaler = torch.GradScaler(device.type, enabled=mixed)
         self._at_once = BatchSize(2 * self._settings.batch_size)  # no batch is as large
         self.steps_an_epoch = self._train.steps
@@ -67,7 +68,7 @@ class Trainer:
 
     def epochs(self, progress: Callable[[int], None] = lambda step: None) -> Iterator[Epoch]:
         """Run the epochs that are left. `progress` hears each step, and may raise to stop."""
-        while len(self.history) < self._settings.epochs and not self.stopped_early:
+        while len(self.history) < self._epochs and not self.stopped_early:
             number = len(self.history) + 1
             loss = self._run_epoch(number, progress)
             if not math.isfinite(loss):
@@ -84,6 +85,8 @@ class Trainer:
 
     def best(self) -> Captioner:
         """The model of the epoch with the best score on the dev images."""
+        if not self.history:
+            return self.model
         model = deepcopy(self.model)
         model.decoder.load_state_dict(self._best_weights)
         epoch = best_epoch(self.history, self._settings.metric)
@@ -123,30 +126,8 @@ class Trainer:
         self._at_once.size, self._best_weights = state["at_once"], state["best"]
         self.history = [Epoch(**fields) for fields in state["history"]]
 
-    def _untrained(self, card: Card, usual: int) -> Captioner:
-        """With the features centred, and the output bias at the words' log frequencies."""
-        paragraphs = (paragraph for some in self._train.references for paragraph in some)
-        vocabulary = Vocabulary.count(paragraphs, self._settings.min_count)
-        if len(vocabulary) == len(SPECIAL):
-            raise ModelError(
-                f"No word occurs {self._settings.min_count} times in the training references. "
-                "Lower the minimum count, or train on more images."
-            )
-        pairs = self._train.pairs(vocabulary, random.Random(self._settings.seed))
-        longest = max(len(paragraph) for _, paragraph in pairs)
-        most = longest if self._settings.join_references else min(longest, usual)
-        card = replace(card, decoding=card.decoding.at_most(most))
-
-        features = self._train.features
-        model = Captioner.untrained(card, vocabulary, features[:1].shape[1])
-        model.decoder.image.centre_on(features[n : n + 1024] for n in range(0, len(features), 1024))
-        tokens = [token for _, paragraph in pairs for words in paragraph for token in words]
-        counts = torch.tensor(tokens + [END] * len(pairs)).bincount(minlength=len(vocabulary))
-        model.decoder.words.output.bias.data = ((counts + 1) / counts.sum()).log()
-        return model
-
     def _run_epoch(self, number: int, progress: Callable[[int], None]) -> float:
-        """Returns the loss a token."""
+        """Returns the mean loss."""
         rng = random.Random(f"{self._settings.seed} {number}")
         batches = self._train.batches(self.model.vocabulary, rng)
         torch.manual_seed(rng.getrandbits(32))
@@ -162,7 +143,7 @@ class Trainer:
             self._scaler.step(self._optimiser)
             self._scaler.update()
             progress(step + 1)
-        return float(total) / sum(map(tokens_in, batches))
+        return float(total) / sum(map(self._train.size, batches))
 
     def _backward(self, batch: list[Pair]) -> Tensor:
         """Take the gradient of the batch's mean loss, in parts if memory is short for the whole."""
@@ -183,16 +164,16 @@ class Trainer:
     def _loss(self, corpus: Corpus, pairs: Sequence[Pair]) -> Tensor:
         features = send(corpus.features[[image for image, _ in pairs]], self._device)
         with precision(self._device, self._mixed):
-            return self.model.decoder.losses(features, [paragraph for _, paragraph in pairs]).sum()
+            return corpus.losses(self.model, features, pairs).sum()
 
     @torch.no_grad()
     def _dev_loss(self) -> float:
         self.model.decoder.eval()
         pairs = self._dev.pairs(self.model.vocabulary, random.Random(self._settings.seed))
-        pairs.sort(key=lambda pair: tokens_in([pair]))
+        pairs.sort(key=lambda pair: self._dev.size([pair]))
         size = BatchSize(min(self._at_once.size, self._settings.batch_size))
         losses = size.map(lambda some: self._loss(self._dev, pairs[some]), len(pairs))
-        return float(torch.stack(losses).sum()) / tokens_in(pairs)
+        return float(torch.stack(losses).sum()) / self._dev.size(pairs)
 
     def _scores(self, captions: Sequence[str]) -> dict[str, float]:
         metric = self._settings.metric

@@ -9,6 +9,7 @@ PAD, UNKNOWN, FULL_STOP, END = range(4)
 SPECIAL = ("<pad>", "<unk>", ".", "<end>")
 
 Paragraph = list[list[str]]  # sentences of words, without their full stops
+Encoded = list[list[int]]  # sentences of token numbers, with them
 
 
 class Vocabulary:
@@ -32,7 +33,7 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.words)
 
-    def encode(self, paragraph: Paragraph) -> list[list[int]]:
+    def encode(self, paragraph: Paragraph) -> Encoded:
         """Each sentence ends in a full stop, which is what tells a decoder that it is over."""
         return [
             [*(self.ids.get(word, UNKNOWN) for word in words), FULL_STOP] for words in paragraph

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib.util import find_spec
@@ -9,9 +10,12 @@ from captioning.catalogue import STARTERS, find_model, model_folders
 from captioning.formats import InputError
 from captioning.formats.errors import listing
 from captioning.models import Dataset, Image, Job, TrainedModel
-from captioning.models.published import NAME_LENGTH, checked_name
+from captioning.models.published import checked_name
 from captioning.nets import Card
-from captioning.nets.encoders import checked_encoder, needs_pictures
+from captioning.nets.encoders import checked_encoder, needs_pictures, parse_encoder
+from captioning.nets.hub_source import HUB_NAME
+from captioning.planning.data import server_path
+from captioning.runs import plan_runs, reads_pictures
 
 
 def check_model_name(name: str) -> str:
@@ -21,12 +25,26 @@ def check_model_name(name: str) -> str:
     return name
 
 
-def usable_images(dataset: Dataset, cards: Sequence[Card], split: str = "") -> QuerySet[Image]:
-    """Those that all these models can read: precomputed features alone need no file."""
+def check_server_source(source: str) -> None:
+    """For a hub name or a path that came over the web, where not every folder may be read."""
+    if not HUB_NAME.fullmatch(source) or os.path.exists(source):  # noqa: PTH110  it never raises
+        server_path(source)
+
+
+def check_server_encoder(name: str) -> None:
+    for part in parse_encoder(name):
+        if part.kind == "features":
+            server_path(part.source)
+        else:
+            check_server_source(part.source)
+
+
+def usable_images(dataset: Dataset, pictures: bool, split: str = "") -> QuerySet[Image]:
+    """Those with a file, if `pictures` are needed: precomputed features need none."""
     if split and split not in (splits := dataset.splits()):
         raise InputError(f"{dataset} has no split {split!r}. It has {listing(splits) or 'none'}.")
     images = dataset.images.order_by("name")
-    if any(needs_pictures(card.encoder) for card in cards):
+    if pictures:
         images = images.exclude(file="")
     images = images.filter(split=split) if split else images
     if not images.exists():
@@ -40,46 +58,35 @@ def plan_generation(
     split: str = "",
     sentences: int | None = None,
     decodings: Sequence[str] = (),
+    prompt: str = "",
 ) -> Job:
     """A system for each model and each of `decodings`, which change the decoding on its card.
 
     By default a caption has no more sentences than the dataset's references.
     """
-    if not (cards := {model: Card.read(find_model(model, model_folders())) for model in models}):
-        raise InputError("Choose at least one model.")
-    usable_images(dataset, list(cards.values()), split)
-    runs = {}
-    for model, card in cards.items():
-        where = model if model in model_folders() else str(Path(model).resolve())
-        usual = card.decoding
-        if sentences is not None:
-            usual = replace(usual, sentences=sentences)
-        else:
-            usual = usual.at_most(dataset.references.sentences if dataset.references else 1)
-        for text in decodings or [""]:
-            decoding = usual.changed(text)
-            suffix = "".join(f" {word}" for word in text.split()) * (decoding != usual)
-            name = f"{card.name}{suffix}"[:NAME_LENGTH]
-            runs[where, decoding] = {"model": where, "name": name, "decoding": asdict(decoding)}
-    names = listing(run["name"] for run in runs.values())
+    folders, usual = model_folders(), dataset.references.sentences if dataset.references else 1
+    runs = plan_runs(models, folders, decodings, prompt, sentences, usual)
+    usable_images(dataset, any(reads_pictures(run, folders) for run in runs), split)
+    names = listing(run["name"] for run in runs)
     return Job(
         kind="generate",
         title=f"Caption {dataset} {split}".strip() + f" with {names}",
-        parameters={"dataset_id": dataset.pk, "split": split, "runs": list(runs.values())},
+        parameters={"dataset_id": dataset.pk, "split": split, "runs": runs},
     )
 
 
 def plan_training(dataset: Dataset, card: Card) -> Job:
     """The card holds the name, settings, encoder, notes and the model to start from."""
+    source = None
+    if card.started_from:
+        source = Card.read(folder := find_model(card.started_from, model_folders()))
+        if card.started_from not in model_folders():
+            card = replace(card, started_from=str(folder))
+    card = card.starting_from(source)
     card = replace(card, name=check_model_name(card.name), encoder=checked_encoder(card.encoder))
     if not dataset.references:
         raise InputError(f"{dataset} has no references to learn from. Import some first.")
-    usable_images(dataset, [card])
-    if card.started_from:
-        folder = find_model(card.started_from, model_folders())
-        card.check_start(Card.read(folder))
-        if card.started_from not in model_folders():
-            card = replace(card, started_from=str(folder))
+    usable_images(dataset, needs_pictures(card.encoder))
     if card.training.tensorboard and not find_spec("tensorboard"):
         raise InputError("TensorBoard files need TensorBoard: pip install tensorboard")
     parameters = {"dataset_id": dataset.pk, "card": asdict(card)}

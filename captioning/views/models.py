@@ -1,15 +1,17 @@
 from functools import partial
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.text import slugify
 
 from captioning.catalogue import STARTER_CAVEAT, model_folders
 from captioning.forms.models import GenerationForm, ModelUploadForm, TrainingForm, TrialForm
+from captioning.glances import glances
 from captioning.jobs.control import start_job
 from captioning.metrics import METRIC_NAMES
-from captioning.models import Dataset
+from captioning.models import Dataset, System
 from captioning.nets import Card, ModelError
 from captioning.nets.presets import PRESETS
 from captioning.planning.models import plan_generation, plan_model_import, plan_training
@@ -18,6 +20,8 @@ from captioning.trials import plan_trial
 from captioning.uploads import received
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins
+
+MAPS_A_PAGE = 10
 
 
 @for_admins
@@ -57,7 +61,7 @@ def train(request: Request) -> HttpResponse:
 def try_photograph(request: Request) -> HttpResponse:
     def act(data: dict[str, Any]) -> str:
         file = data["photograph"]
-        job = plan_trial(file.name, file.read(), data["models"], data["decoding"])
+        job = plan_trial(file.name, file.read(), data["models"], data["decoding"], data["prompt"])
         return start_job(job).get_absolute_url()
 
     return form_page(request, TrialForm, act, title="Try a photograph", action="Caption it")
@@ -99,3 +103,13 @@ def generate(request: Request, pk: int) -> HttpResponse:
         title=f"Generate captions for {dataset}",
         action="Generate",
     )
+
+
+@for_admins
+def attention(request: Request, pk: int) -> HttpResponse:
+    system = get_object_or_404(System, pk=pk)
+    mapped = system.captions.filter(attention__isnull=False).select_related("image")
+    page = Paginator(mapped.order_by("image"), MAPS_A_PAGE).get_page(request.GET.get("page"))
+    captions = [(caption, glances(caption.attention)) for caption in page]
+    context = {"system": system, "page": page, "captions": captions}
+    return render(request, "captioning/attention.html", context)

@@ -3,12 +3,14 @@
 import io
 import shlex
 import zipfile
+from urllib.request import urlopen
 
 import numpy as np
 import pytest
 import torch
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import load_command_class
+from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from annotations.drafts import create_study
@@ -65,6 +67,19 @@ def test_a_model_is_trained_from_the_page_and_then_generates(dataset, signed_in)
     assert "Training images" in study_table(create_study("s", [first], 2, 1)).warnings[-1]
 
 
+def test_an_attention_models_gallery_shows_where_it_looked_for_each_word(dataset, signed_in):
+    flags = f"eye --dataset x {SMALL} --encoder resnet18:grid --family hard-attention --epochs 1"
+    assert run(plan_training(dataset, Card.from_choices(choices(flags)))).error == ""
+    run(plan_generation(dataset, ["eye"]))
+    admin, system = signed_in("admin"), System.objects.get()
+    url = f"/systems/{system.pk}/attention/"
+    assert url in admin.get(system.get_absolute_url()).text
+    caption, glances = admin.get(url).context["captions"][0]
+    assert [word for word, _ in glances] == caption.text.lower().rstrip(".").split()
+    shade = np.array(Image.open(urlopen(glances[0][1])))[..., 1]
+    assert np.flatnonzero(shade == 0).tolist() == [np.argmax(caption.attention[0][1])]
+
+
 @pytest.fixture
 def train(dataset, tmp_path):
     """On precomputed features, of images that have no files."""
@@ -76,6 +91,30 @@ def train(dataset, tmp_path):
         return run(plan_training(dataset, Card.from_choices(chosen)))
 
     return train
+
+
+def test_nearest_neighbour_and_self_critical_models_are_trained_and_run(train, dataset, signed_in):
+    jobs = [
+        train("near --family nearest-neighbour --neighbours 1"),
+        train("first --epochs 1 --family coherent"),
+        train("tuned --epochs 1 --start-from first --self-critical"),
+        run(plan_generation(dataset, ["near", "tuned"])),
+    ]
+    assert [job.error for job in jobs] == [""] * 4
+    references = dataset.reference_texts()
+    rows = System.objects.get(name="near").caption_rows()
+    assert sum(text in references[image] for _, image, text in rows) == 4  # those it trained on
+    admin = signed_in("admin")
+    assert "minus the reward" in admin.get(jobs[2].get_absolute_url()).text
+    page = " ".join(admin.get("/models/").text.split())
+    assert "Coherent LSTM (E = 16, H = 16)" in page.partition("<h2>tuned")[2]
+    assert "tuned for CIDEr-D from first" in page
+
+
+def test_a_servers_pages_read_features_only_where_that_is_allowed(signed_in, settings, tmp_path):
+    settings.IMPORT_FOLDERS = [tmp_path / "allowed"]
+    page = signed_in("admin").post("/models/train/", {"encoder": f"resnet18+features:{tmp_path}"})
+    assert "CAPTIONJURY_IMPORT_DIRS" in page.context["form"].errors["encoder"][0]
 
 
 def stop_once(monkeypatch, method, when):
@@ -111,7 +150,7 @@ def test_a_launch_runs_several_decodings_and_a_stop_changes_no_sample(train, dat
     train("mine --epochs 2")
     decodings = ["default", "greedy", "top_p=0.9 seed=1"]
     run(plan_generation(dataset, ["mine"], decodings=decodings))
-    monkeypatch.setattr("captioning.nets.pipeline.images_a_batch", lambda device: 4)
+    monkeypatch.setattr("captioning.nets.captioner.images_a_batch", lambda device: 4)
     stop_once(monkeypatch, "store", lambda rows: True)
     retried(run(plan_generation(dataset, ["mine"], decodings=decodings)))
     texts = {s.name: [row[2] for row in s.caption_rows()] for s in System.objects.all()}
@@ -167,7 +206,9 @@ def test_a_photograph_is_tried_by_models_that_stay_loaded(dataset, signed_in, mo
     for _ in range(2):
         tried(dataset.images.first().data())
         page = admin.get(run(Job.objects.first()).get_absolute_url())
-        assert [model for model, text in page.context["tried"] if text] == list(FAMILY_STARTERS)
+        assert [each.run["name"] for each in page.context["tried"] if each.text] == list(
+            FAMILY_STARTERS
+        )
         assert "<b>" not in page.text
         monkeypatch.setattr("safetensors.torch.load_file", None)
         monkeypatch.setattr("safetensors.torch.load", None)

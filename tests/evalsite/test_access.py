@@ -26,6 +26,7 @@ ROUTES = {
     **dict.fromkeys(["people", "datasets", "import-dataset", "models", "train"], (None, ADMIN)),
     **dict.fromkeys(["jobs", "demo", "audit", "study-from-yaml"], (None, ADMIN)),
     **dict.fromkeys(["try-models", "import-model"], (None, ADMIN)),
+    "attention": ("system", ADMIN),
     "download-model": ("model", ADMIN),
     "tried-photograph": ("trial", ADMIN),
     "change-colleague": ("user", ADMIN),

@@ -11,7 +11,7 @@ from captioning.nets.errors import ModelError
 
 # Each kind of encoder: its class, and the variants that it has, the default first.
 KINDS = {
-    "resnet": ("captioning.nets.encoders.resnet:ResNet", ("centre", "ten-mean", "ten-max")),
+    "resnet": ("captioning.nets.encoders.resnet:ResNet", ("centre", "ten-mean", "ten-max", "grid")),
     "regions": ("captioning.nets.encoders.regions:Regions", ("max", "mean")),
     "features": ("captioning.nets.encoders.precomputed:Precomputed", ("whole", "max", "mean")),
 }
@@ -19,7 +19,8 @@ DEPTH = r"resnet(?:18|34|50|101|152)"
 DETECTOR = "facebook/detr-resnet-50"
 EXAMPLES = (
     "resnet18 to resnet152, a ResNet's hub name or its folder, each with :ten-mean or :ten-max "
-    "for ten crops; regions:max or regions:mean; features:FILE; or several joined by +"
+    "for ten crops, or :grid for attention; regions:max or regions:mean; features:FILE; "
+    "or several joined by +"
 )
 
 

@@ -1,4 +1,4 @@
-"""A ResNet's last pooled layer, from the centre crop or from ten (thesis §2.2)."""
+"""A ResNet's last layer: pooled, from one crop or ten (thesis §2.2); or each place of its grid."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -10,6 +10,7 @@ import torch
 from PIL.Image import Image, Resampling
 from torch import Tensor, nn
 from torchvision import models
+from torchvision.ops import Permute
 from torchvision.transforms.functional import center_crop, ten_crop
 
 from captioning.nets.devices import precision
@@ -35,10 +36,13 @@ class ResNet(Encoder):
     ) -> None:
         """Takes over `net`, one of torchvision's."""
         crops = 8 if device.type == "cpu" else 256  # small batches stay in a CPU's cache
+        self._ten = variant.startswith("ten")
         super().__init__(
-            digest, variant, device, mixed, crops if variant == "centre" else max(1, crops // 10)
+            digest, variant, device, mixed, max(1, crops // 10) if self._ten else crops
         )
         net.fc = nn.Identity()
+        if variant == "grid":
+            net.avgpool = Permute([0, 2, 3, 1])  # so that a place's channels lie together
         fold_batch_norm(net.eval().requires_grad_(False))
         self.net = net.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -65,11 +69,11 @@ class ResNet(Encoder):
 
     def prepare(self, source: Source, picture: Callable[[], Image]) -> Tensor:
         square = picture().resize((SIDE, SIDE), Resampling.BILINEAR)
-        return pixels(center_crop(square, CROP) if self.variant == "centre" else square)
+        return pixels(square if self._ten else center_crop(square, CROP))
 
     def encode(self, prepared: Sequence[Tensor]) -> Tensor:
         batch = self.normalised(prepared)
-        if self.variant != "centre":
+        if self._ten:
             batch = torch.stack(ten_crop(batch, CROP), dim=1).flatten(0, 1)
         with precision(self.device, self.mixed):
             features = self.net(batch.contiguous(memory_format=torch.channels_last))

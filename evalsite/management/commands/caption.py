@@ -1,7 +1,7 @@
 import hashlib
 from argparse import ArgumentParser
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,13 @@ from PIL.Image import Image
 from rich.progress import track
 
 from captioning import nets
-from captioning.catalogue import STARTERS, find_model
+from captioning.catalogue import STARTERS
 from captioning.formats import InputError
 from captioning.formats.errors import listing
 from captioning.formats.pictures import find_pictures, read_picture
 from captioning.formats.text import read_bytes
 from captioning.nets.settings import DECODING_EXAMPLES
+from captioning.runs import hub_source, plan_runs
 from evalsite.management import base
 
 
@@ -46,8 +47,10 @@ class Command(base.Command):
             "--model",
             required=True,
             metavar="NAME",
-            help=f"{', '.join(STARTERS)} or a model's folder",
+            help=f"{', '.join(STARTERS)}, a model's folder, or "
+            "OWNER/NAME[@REVISION] on the Hugging Face hub",
         )
+        parser.add_argument("--prompt", default="", help="for a hub model")
         parser.add_argument("--sentences", type=int, metavar="N", help="write at most N")
         parser.add_argument(
             "--decoding",
@@ -60,18 +63,20 @@ class Command(base.Command):
     def handle(
         self, *args: Any, paths: list[Path], model: str, sentences: int | None, **options: Any
     ) -> None:
-        folder, files = find_model(model, STARTERS), _files(paths)
-        decoding = nets.Card.read(folder).decoding
-        if sentences is not None:
-            decoding = replace(decoding, sentences=sentences)
-        decoding = decoding.changed(options["decoding"])
+        files = _files(paths)
+        (planned,) = plan_runs(
+            [model], STARTERS, [options["decoding"]], options["prompt"], sentences
+        )
+        if hub := hub_source(planned):
+            record = f"{hub.model}, revision {hub.revision}, prompt {hub.prompt!r}"
+            self.console.print(record, soft_wrap=True)
 
         from captioning.encoding import Loader  # only now, since torch takes seconds to load
 
-        run = Loader(nets.choose_device(settings.DEVICE)).run(folder, decoding)
+        run = Loader(nets.choose_device(settings.DEVICE)).run(planned, STARTERS)
         batches = nets.caption_images([run], map(File, files))
         captions = track(
-            (text for _, (texts,) in batches for text in texts),
+            (each.text for _, (written,) in batches for each in written),
             "Captioning",
             total=len(files),
             console=self.console,

@@ -17,8 +17,10 @@ class Command(JobCommand):
         parser.add_argument(
             "--model",
             action="append",
-            help=f"may be repeated; default: {', '.join(FAMILY_STARTERS)}",
+            help="a name, a folder, or OWNER/NAME[@REVISION] on the Hugging Face hub; "
+            f"may be repeated; default: {', '.join(FAMILY_STARTERS)}",
         )
+        parser.add_argument("--prompt", default="", help="for hub models")
         parser.add_argument("--split", help="or `all`; default: test, if there is one")
         parser.add_argument(
             "--sentences", type=int, metavar="N", help="at most; default: as the references have"
@@ -41,5 +43,6 @@ class Command(JobCommand):
             "" if split == "all" else split,
             options["sentences"],
             options["decoding"],
+            options["prompt"],
         )
         self.launch(job, options["background"])

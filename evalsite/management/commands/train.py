@@ -3,10 +3,9 @@ from dataclasses import fields
 from typing import Any
 
 from captioning.models import Dataset
-from captioning.nets.card import GROUPS, Card
+from captioning.nets.card import DEPENDENT_DEFAULTS, GROUPS, Card
 from captioning.nets.encoders import EXAMPLES
 from captioning.nets.presets import PRESETS
-from captioning.nets.settings import SCHEDULE_RATES
 from captioning.planning.models import plan_training
 from evalsite.management.base import by_name
 from evalsite.management.following import JobCommand, add_background_argument
@@ -21,13 +20,15 @@ class Command(JobCommand):
         parser.add_argument(
             "--preset", choices=PRESETS, help="the thesis's settings, which other flags override"
         )
-        parser.add_argument("--encoder", help=f"{EXAMPLES}. Default: {Card.encoder}")
+        parser.add_argument(
+            "--encoder", help=f"{EXAMPLES}. Default: {DEPENDENT_DEFAULTS['encoder']}"
+        )
         parser.add_argument(
             "--start-from",
             dest="started_from",
             default="",
             metavar="MODEL",
-            help="take its WordRNN",
+            help="take its WordRNN; with --self-critical, all of it",
         )
         parser.add_argument("--notes", default="", help="for the model's card")
         add_background_argument(parser)
@@ -38,7 +39,7 @@ class Command(JobCommand):
                 if field.type is bool:
                     group.add_argument(flag, action=BooleanOptionalAction, help=meaning)
                 else:
-                    usual = SCHEDULE_RATES if field.name == "learning_rate" else field.default
+                    usual = DEPENDENT_DEFAULTS.get(field.name, field.default)
                     group.add_argument(
                         flag,
                         type=type(field.default),

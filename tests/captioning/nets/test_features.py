@@ -94,7 +94,8 @@ def test_families_share_one_pass_of_the_encoder():
     for model in models:
         model.card = replace(model.card, encoder_digest="corner")
     ((images, captions),) = caption_images([Run(m, [encoder], Decoding()) for m in models], IMAGES)
-    assert (images, captions) == (IMAGES, [model.caption(EXPECTED) for model in models])
+    texts = [[each.text for each in written] for written in captions]
+    assert (images, texts) == (IMAGES, [model.caption(EXPECTED) for model in models])
     assert sum(encoder.batches) == 10
 
 

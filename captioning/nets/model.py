@@ -1,0 +1,31 @@
+"""What the pipeline asks of a captioner, whether it was trained here or comes from the hub."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from torch import Tensor
+
+from captioning.nets.encoders.base import Encoder, Source
+from captioning.nets.settings import Decoding
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str
+    # Each word, and the thousandths of its attention at each place of the grid, row by row.
+    attention: list[tuple[str, list[int]]] | None = None
+
+
+class Model(Protocol):
+    @property
+    def images_at_once(self) -> int: ...
+    def check_encoders(self, encoders: Sequence[Encoder]) -> None: ...
+    def describe(
+        self, sources: Sequence[Source], features: Tensor, decoding: Decoding
+    ) -> list[Written]: ...
+
+
+def seed_names(sources: Sequence[Source]) -> list[str]:
+    """What sampling is seeded by, beside the seed."""
+    return [source.digest or source.name for source in sources]

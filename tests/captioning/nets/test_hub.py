@@ -1,0 +1,121 @@
+"""A hub model's folder: SmolVLM's own processor and architecture, with tiny random weights."""
+
+import json
+import shutil
+
+import pytest
+import torch
+from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
+
+from captioning.nets import Decoding, ModelError
+from captioning.nets.hub import HubModel
+from captioning.nets.hub_source import ONE_SENTENCE, PARAGRAPH, HubSource
+from captioning.planning.models import plan_generation
+from tests.captioning.nets.tiny import CPU, Noise
+from tests.support import run
+
+NAME = "HuggingFaceTB/SmolVLM-256M-Instruct"
+IMAGES = [Noise("a"), Noise("b")]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    config, made = AutoConfig.from_pretrained(NAME), tmp_path_factory.mktemp("tiny-vlm")
+    small = {"hidden_size": 36, "intermediate_size": 12, "num_hidden_layers": 1}
+    config.text_config.update(small | {"initializer_range": 0.5})
+    config.vision_config.update(small)
+    torch.manual_seed(0)
+    AutoModelForImageTextToText.from_config(config, dtype=torch.float32).save_pretrained(made)
+    AutoProcessor.from_pretrained(NAME, do_image_splitting=False).save_pretrained(made)
+    return made
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return HubModel(HubSource.find(str(folder), "What is here?", 1), CPU)
+
+
+@pytest.fixture(autouse=True)
+def short(monkeypatch):
+    monkeypatch.setattr("captioning.nets.hub.TOKENS_A_SENTENCE", 6)
+
+
+def texts(model, images, decoding="greedy"):
+    return [each.text for each in model.describe(images, None, Decoding(1).changed(decoding))]
+
+
+def test_a_name_is_pinned_to_a_commit_and_asked_for_the_length_wanted():
+    source = HubSource.find(NAME, "", 1)
+    assert (source.model, len(source.revision), source.prompt) == (NAME, 40, ONE_SENTENCE)
+    assert HubSource.find(f"{NAME}@{source.revision}", " ", 6) == HubSource(
+        NAME, source.revision, PARAGRAPH
+    )
+
+
+def test_its_caption_is_what_transformers_generates_after_the_prompt(model):
+    content = [{"type": "image"}, {"type": "text", "text": "What is here?"}]
+    text = model.processor.apply_chat_template(
+        [{"role": "user", "content": content}], add_generation_prompt=True
+    )
+    inputs = model.processor(text=text, images=[IMAGES[0].picture()], return_tensors="pt")
+    answer = model.net.generate(**inputs, max_new_tokens=6, do_sample=False)[0, -6:]
+    assert texts(model, IMAGES[:1]) == [" ".join(model.processor.decode(answer).split())]
+
+
+def test_a_sample_depends_on_the_seed_but_not_on_the_batch(model):
+    together = texts(model, IMAGES, "top_p=0.9 block_trigrams")
+    assert together[1:] == texts(model, IMAGES[1:], "top_p=0.9 block_trigrams")
+    assert together[1:] != texts(model, IMAGES[1:], "top_p=0.9 block_trigrams seed=1")
+
+
+def test_it_stops_after_the_sentences_asked(model, monkeypatch):
+    script = iter(model.processor.tokenizer.encode("Go. A cat", add_special_tokens=False))
+
+    def scripted(layer, given, scores):
+        return scores.index_fill(-1, torch.tensor(next(script)), 1e4)
+
+    with model.net.lm_head.register_forward_hook(scripted):
+        assert texts(model, IMAGES[:1]) == ["Go."]
+    assert len(list(script)) == 1
+
+
+def changed(folder, to, **config):
+    shutil.copytree(folder, to, dirs_exist_ok=True)
+    values = json.loads((to / "config.json").read_text())
+    (to / "config.json").write_text(json.dumps(values | config))
+    return HubSource.find(str(to), "", 1)
+
+
+def test_a_models_own_code_is_never_run(folder, tmp_path):
+    (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    source = changed(folder, tmp_path, model_type="own", auto_map={"AutoConfig": "own.Config"})
+    with pytest.raises(ModelError, match="code of its own, which is never run"):
+        HubModel(source, CPU)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_attention_that_a_configuration_names_is_ignored(folder, tmp_path):
+    source = changed(folder, tmp_path, attn_implementation="flash_attention_2")
+    assert HubModel(source, CPU).net.config._attn_implementation == "sdpa"
+
+
+def test_a_pickle_is_never_opened(folder, tmp_path):
+    source = changed(folder, tmp_path)
+    (tmp_path / "model.safetensors").rename(tmp_path / "pytorch_model.bin")
+    with pytest.raises(ModelError, match="no safetensors"):
+        HubModel(source, CPU)
+
+
+def test_a_system_records_its_revision_and_prompt(folder, dataset, signed_in, settings):
+    admin, url = signed_in("admin"), f"/datasets/{dataset.pk}/generate/"
+    job = run(plan_generation(dataset, [str(folder)], prompt="Say <what>."))
+    system = dataset.systems.get()
+    assert (job.error, system.captions.count()) == ("", 6)
+    page = admin.get(system.get_absolute_url()).text
+    assert HubSource.find(str(folder), "", 1).revision in page
+    assert "Say &lt;what&gt;." in page
+
+    assert admin.post(url, {"hub_model": folder}).status_code == 302
+    assert "takes a prompt" in admin.post(url, {"models": "flat", "prompt": "Hi"}).text
+    settings.PUBLIC_URL = "https://captions.example"
+    assert "CAPTIONJURY_IMPORT_DIRS" in admin.post(url, {"hub_model": folder}).text
