@@ -13,7 +13,7 @@ from captioning.encoding import Loader, cache_folder, device_for
 from captioning.formats import InputError
 from captioning.jobs.work import Outcome, Work
 from captioning.metrics import METRIC_NAMES, References, usual_sentences
-from captioning.metrics.tokenizer import split_sentences
+from captioning.metrics.sentences import split_sentences
 from captioning.models import Dataset, Image
 from captioning.nets import Captioner, Card, Examples, Trainer
 from captioning.nets.batching import images_a_batch

@@ -17,7 +17,7 @@ def cautions(batch: Batch, metrics: Collection[str], unreferenced: int, leaked: 
     empty = "Captions that are empty or only punctuation, and score 0"
     counts = {
         "Captions left unscored because their image has no reference": unreferenced,
-        empty + " (100 on TER)" * ("ter" in metrics): sum(not s.caption for s in segments),
+        empty + " (near 100 on TER)" * ("ter" in metrics): sum(not s.caption for s in segments),
         LEAKED: leaked,
     }
     warnings = [f"{label}: {count:,}." for label, count in counts.items() if count]

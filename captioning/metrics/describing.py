@@ -9,7 +9,7 @@ import numpy as np
 
 from captioning.metrics.arrays import Texts
 from captioning.metrics.method import Method
-from captioning.metrics.tokenizer import split_sentences
+from captioning.metrics.sentences import split_sentences
 
 COUNTS = {"words": "Words", "sentences": "Sentences"}  # means over the captions
 SHARES = {

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from statistics import fmean, median
 
-from captioning.metrics.tokenizer import split_sentences, tokenize
+from captioning.metrics.sentences import split_sentences
+from captioning.metrics.tokenizer import tokenize
 
 PARAGRAPH_SENTENCES = 6
 FAR = 1.5  # a ratio of mean lengths

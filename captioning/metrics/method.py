@@ -11,9 +11,10 @@ from captioning.metrics.learned.learner import IMAGE_MODEL
 from captioning.metrics.metric import Measure
 from captioning.metrics.registry import METRICS
 from captioning.metrics.scripts import tokenize_unicode
-from captioning.metrics.tokenizer import split_sentences, tokenize
+from captioning.metrics.sentences import split_sentences
+from captioning.metrics.tokenizer import tokenize
 
-VERSION = 2  # raise it with any change that moves a score
+VERSION = 3  # raise it with any change that moves a score
 PTB, NATIVE = "ptb", "native"
 TOKENIZERS = {PTB: tokenize, "unicode": tokenize_unicode}
 ENGINES = (NATIVE, "pycocoevalcap")

@@ -39,7 +39,8 @@ DEFAULT = "default"
 
 def metric_keys(asked: Collection[str]) -> list[str]:
     """In the registry's order. A name does for a key, and `default` for all but the optional."""
-    known = {_plain(DEFAULT): list(METRIC_NAMES)}
+    asked = [asked] if isinstance(asked, str) else asked
+    known = {DEFAULT: list(METRIC_NAMES), "cider": ["cider_d"]}  # as papers and pycocoevalcap say
     known |= {_plain(name): [key] for key, metric in METRICS.items() for name in (key, metric.name)}
     if unknown := [name for name in asked if _plain(name) not in known]:
         raise MetricError(

@@ -48,7 +48,8 @@ class References:
         learner: Learner | None = None,
     ) -> None:
         self.method, self._learner = method or Method(), learner or Learner()
-        self._given = {image: references for image, references in texts.items() if references}
+        # A bare string is a sequence too, of letters.
+        self._given = {i: [t] if isinstance(t, str) else t for i, t in texts.items() if t}
         self._texts = self._given
         if self.method.first_sentence and usual_sentences(self._given.values()) > 1:
             self._texts = {i: list(map(self.method.cut, texts)) for i, texts in self._given.items()}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from captioning.metrics.errors import MetricError
 from captioning.metrics.method import NATIVE, PTB, Method
@@ -40,12 +40,14 @@ def score(
 
 
 def _texts(given: ByImage) -> dict[str, list[str]]:
+    if isinstance(given, Mapping) and "annotations" in given:  # a whole COCO file
+        return _texts(cast(ByImage, given["annotations"]))
     rows = given.items() if isinstance(given, Mapping) else map(_row, given)
     found: dict[str, list[str]] = {}
     for image, value in rows:
         texts = value if isinstance(value, list | tuple) else [value]
         if not all(isinstance(text, str) for text in texts):
-            raise MetricError(f"Image {image} has {value!r} where text is expected.")
+            raise MetricError(f"Image {image} has {value!r:.80} where text is expected.")
         found.setdefault(str(image), []).extend(texts)
     return found
 

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain
 
 from captioning.metrics.arrays import Tokens
 
@@ -46,6 +46,8 @@ class Spellings(dict[int, str]):
         in_words = character.isalpha() or character.isdecimal() or " " <= character <= "~"
         if code <= 0xFFFF and in_words:
             self[code] = character
+        elif character.isspace():
+            self[code] = " "
         elif SYMBOLS.match(character):
             self[code] = f"\0{character}\0"
         else:
@@ -112,20 +114,18 @@ RULES = [
 # Rules reach across a space only within a tag or before a digit.
 CHUNK = re.compile(rf"(?:{TAG}|\S| (?=\d))+", re.IGNORECASE)
 MAY_SPAN = re.compile(r"[.)\d] \d|<")
-# An initial before one of these ends a sentence instead: "the letter T. The sign …".
-SENTENCE_AFTER_INITIAL = re.compile(
-    r"\.(?<=[A-Za-z]\.)(?<!\w..)(?<!\w[.'/-]..)"
-    r"(?= (?:A|About|According|Additionally|After|An|As|At|But|"
-    r"Earlier|He|Her|Here|However|If|In|It|Last|Many|More|Now|Once|One|Other|Our|She|Since|So|Some|"
-    r"Such|That|The|Their|Then|There|These|They|This|We|What|When|While|Yet|You)(?!\S))"
+OPENER = (
+    " (?:A|About|According|Additionally|After|An|As|At|But|Earlier|He|Her|Here|However|If|In|It|"
+    "Last|Many|More|Now|Once|One|Other|Our|She|Since|So|Some|Such|That|The|Their|Then|There|These|"
+    r"They|This|We|What|When|While|Yet|You)(?!\S)"
 )
+# An initial before one of those ends a sentence instead: "the letter T. The sign …".
+SENTENCE_AFTER_INITIAL = re.compile(rf"\.(?<=[A-Za-z]\.)(?<!\w..)(?<!\w[.'/-]..)(?={OPENER})")
 RENAMED = {"[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-", "&lt;": "<", "&gt;": ">"}
 QUOTED = re.compile(rf"[`‘’“”]+|n[’‘]t|’{CLITIC}", re.IGNORECASE)
 QUOTES = str.maketrans({"’": "'", "‘": "`", "“": "``", "”": "''"})
 DROPPED = re.compile(r"""''?|``?|["?!,:; \0‐‑]|\.+|-{1,4}|&(?:quot|nbsp|[mn]dash);""")
 SPLIT_WORDS = {"cannot", "gonna", "wanna", "gotta", "gimme", "lemme"}
-ENDS_SENTENCE = re.compile(r"[.!?][\"'”)]*(?!\S)|[\u3002\uff01\uff1f\u0964\u061f]+")
-ABBREVIATION = re.compile(rf"(?:[a-z](?:\.[a-z])+|{TITLES}|{SHORT_FORMS})\.", re.IGNORECASE)
 
 
 def tokenize(text: str) -> Tokens:
@@ -152,20 +152,3 @@ def _tokens(chunk: str) -> Tokens:
             token = RENAMED.get(token, token).replace("&amp;", "&")
             tokens += token.replace("(", "-lrb-").replace(")", "-rrb-").lower().split()
     return tuple(tokens)
-
-
-def split_sentences(text: str) -> list[str]:
-    """Split at sentence-ending punctuation, but not after an abbreviation."""
-    text = " ".join(text.split())
-    ends = [
-        stop.end()
-        for stop in ENDS_SENTENCE.finditer(text)
-        if not _is_abbreviation(text[text.rfind(" ", 0, stop.end()) + 1 : stop.end()])
-    ]
-    sentences = (text[start:end].strip() for start, end in pairwise([0, *ends, len(text)]))
-    return [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
-
-
-@lru_cache(2**14)
-def _is_abbreviation(word: str) -> bool:
-    return bool(ABBREVIATION.fullmatch(word))

@@ -16,7 +16,7 @@ from transformers import (
 )
 from transformers.utils import logging
 
-from captioning.metrics.tokenizer import split_sentences
+from captioning.metrics.sentences import split_sentences
 from captioning.nets.batching import BatchSize
 from captioning.nets.devices import send
 from captioning.nets.encoders.base import Encoder, Source

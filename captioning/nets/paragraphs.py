@@ -3,7 +3,8 @@
 import random
 from collections.abc import Sequence
 
-from captioning.metrics.tokenizer import split_sentences, tokenize
+from captioning.metrics.sentences import split_sentences
+from captioning.metrics.tokenizer import tokenize
 from captioning.nets.settings import MAX_SENTENCES
 from captioning.nets.vocabulary import SPECIAL, Paragraph
 

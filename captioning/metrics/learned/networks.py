@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy, normalize
 
 from captioning.metrics.arrays import Floats
 from captioning.metrics.errors import Unavailable
-from captioning.metrics.tokenizer import split_sentences
+from captioning.metrics.sentences import split_sentences
 
 TOKENS_A_PASS = 2048  # which bounds the memory, whatever the texts' lengths
 

@@ -55,7 +55,8 @@ def as_text(found: Standings) -> str:
         [f"Predicted {name}", *(f"{each.predicted[name].mean():.2f}" for each in systems)]
         for name in first.predicted
     ]
-    bounds = "with 95% intervals" if first.intervals else f"intervals need {FEWEST_IMAGES} images"
+    few = len(first.scores.captions) < FEWEST_IMAGES
+    bounds = f"intervals need {FEWEST_IMAGES} images" if few else "with 95% intervals"
     unscaled = [METRICS[key].name for key in first.scores.corpus if METRICS[key].factor == 1]
     unscaled += ["what is predicted"] * bool(first.predicted)
     scale = "scores ×100" + f", but not {' or '.join(unscaled)}" * bool(unscaled)

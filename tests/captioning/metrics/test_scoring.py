@@ -75,6 +75,18 @@ def test_it_refuses_an_unknown_metric():
         References(TEXTS).score(CAPTIONS.items(), ["blue4"])
 
 
+def test_a_string_is_one_reference_or_one_metric_and_not_its_letters():
+    lists = {image: texts[:1] for image, texts in TEXTS.items()}
+    strings = {image: texts[0] for image, texts in TEXTS.items()}
+    found = References(strings).score(CAPTIONS.items(), "CIDEr")
+    assert found == References(lists).score(CAPTIONS.items(), ["cider_d"])
+
+
+def test_it_takes_a_whole_coco_file():
+    rows = [{"image_id": int(i), "caption": text} for i, texts in TEXTS.items() for text in texts]
+    assert metrics.score(CAPTIONS, {"info": {}, "annotations": rows}) == score(CAPTIONS)
+
+
 def test_a_coco_image_has_three_spellings():
     captions = {1: "a red square", "2": "a green one", "COCO_val2014_000000000003.jpg": "blue"}
     assert [image for image, _ in metrics.score(captions, TEXTS).captions] == ["1", "2", "3"]

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from captioning.metrics import tokenize, usual_sentences
 from captioning.metrics.scripts import tokenize_unicode
-from captioning.metrics.tokenizer import SPLIT_WORDS, split_sentences
+from captioning.metrics.sentences import split_sentences
+from captioning.metrics.tokenizer import SPLIT_WORDS
 
 TEXT = st.text() | st.text("aAnst19 .,'’\"-/&<>():$")
 WORDS = st.lists(st.text("abcdenotXYé", min_size=2).filter(lambda w: w.lower() not in SPLIT_WORDS))
@@ -35,6 +36,12 @@ def test_any_white_space_is_one_space(parts, gap):
     assert tokenize(gap + gap.join(parts) + gap) == tokenize(" ".join(parts))
 
 
+@pytest.mark.parametrize("gap", ["\n", "\r\n", "\t", "\xa0", "\u2028"])
+@pytest.mark.parametrize("text", ["a capital R. The rest", "No. 5", "<a b='c'>", "the '90 s"])
+def test_rules_that_look_past_a_space_take_a_line_break_for_one(text, gap):
+    assert tokenize(text.replace(" ", gap)) == tokenize(text)
+
+
 @given(WORDS, st.sampled_from([" ", ", ", "; ", " . ", ' "', " — ", " 🐶 "]))
 def test_words_survive_and_punctuation_does_not(words, between):
     assert tokenize(between.join(words)) == tuple(word.lower() for word in words)
@@ -44,6 +51,22 @@ def test_words_survive_and_punctuation_does_not(words, between):
 def test_no_letter_or_digit_is_lost_or_moved(text):
     kept = filter(str.isalnum, "".join(tokenize(text)))
     assert list(kept) == list(filter(str.isalnum, text.lower()))
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "a dog .|a cat .|the letter t.|it is 5.|Done",
+        "1. **Front**: two dogs.|2. **Back**: sky.",
+        "It shows: 1. A dog.|2. A cat.",
+        "**A dog runs.**|It says ‘go.’|Then it stops.",
+        "A T. rex and J. K. Rowling wear No. 5 (e.g. here).|It is approx. 5 ft. tall.",
+        "It is on Main St.|The flag is of the U.S.|It has fruit, etc.|A capital R.|The end.",
+        'A sign reads "STOP!" in red... and white.|It says "Go!"|He goes.',
+    ],
+)
+def test_sentences_end_where_a_reader_would_end_them(marked):
+    assert split_sentences(marked.replace("|", "\n")) == marked.split("|")
 
 
 @given(TEXT)
