@@ -59,6 +59,30 @@ def test_two_tabs_add_up_and_cannot_change_a_confirmed_stage(opened, annotator):
     assert values() == [1, 2, 3]
 
 
+def test_the_tab_that_confirms_locks_what_it_shows(opened, annotator):
+    first = annotator(opened(1, 1, "error-scale"))
+    first.keyboard.type("123")
+    saved(first)
+    (second := first.context.new_page()).goto(first.url)
+    second.locator(".answer label").nth(3).click()
+    saved(second)
+    assert values() == [4, 2, 3]
+    confirm(first)
+    assert values() == [1, 2, 3]
+
+
+def test_a_tab_goes_on_when_another_has_sent_its_confirmation(opened, annotator):
+    first = annotator(opened(1, 1, "error-scale"))
+    first.route("**/stages/*/", lambda route: route.abort())
+    first.keyboard.type("123\n")
+    expect(first.locator("#saving")).to_contain_text("Not saved yet")
+    (second := first.context.new_page()).goto(first.url)
+    expect(second.locator("main")).to_contain_text("You finished 1 image")
+    first.unroute("**/stages/*/")
+    expect(first.locator("main")).to_contain_text("You finished 1 image")
+    assert values() == [1, 2, 3]
+
+
 def test_work_sent_after_its_slot_was_taken_is_kept_as_surplus(opened, annotator):
     page = annotator(study := opened(1, 1, "error-scale"))
     page.context.set_offline(True)

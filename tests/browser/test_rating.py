@@ -96,6 +96,15 @@ def test_keys_rate_once_each_on_any_layout_and_can_be_undone(opened, annotator):
     assert (chosen(page), values()) == ("31", [3, 1])
 
 
+def test_a_double_click_cannot_rate_what_has_scrolled_under_the_pointer(opened, annotator):
+    page = annotator(opened(1, 1, "error-scale"))
+    for clicks, answer in enumerate(page.locator(".answer").all()[:2], start=1):
+        answer.locator("label").nth(2).hover()
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+    assert chosen(page) == "3"
+
+
 def test_pairs_are_chosen_between(opened, annotator):
     page = annotator(study := opened(1, 1, "pairwise"))
     for keys in ("123", "441"):
@@ -128,7 +137,7 @@ def test_spans_are_marked_by_pointer_or_keys_and_may_overlap(opened, annotator):
 def test_a_slider_takes_digits_and_arrows_and_the_image_zooms(opened, annotator):
     page = annotator(opened(1, 1, [preset("error-scale")[0] | {"kind": "slider"}]))
     check_accessible(page)
-    page.keyboard.press("z")
+    page.keyboard.press("Z")  # as with Caps Lock
     assert page.locator("dialog img").bounding_box()["width"] == 1366
     for key in ("5", "Escape", "7", "ArrowLeft", "Enter", "End"):  # the 5 falls on the dialog
         page.keyboard.press(key)
@@ -154,6 +163,8 @@ def test_long_paragraphs_scroll_beside_the_evidence_and_the_question(opened, ann
     check_accessible(page)
     for answer in page.locator(".answer").all():
         label = answer.locator("label").nth(2)
+        if "has_touch" in device:
+            page.wait_for_timeout(500)  # or two taps on one spot are a double tap
         label.tap() if "has_touch" in device else label.click()
         for part in (".zoom", ".question"):
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)

@@ -14,9 +14,11 @@ let form, url, questions, undoable;
 let current; // the number of a question; past the last, it is the confirm button's turn
 let since = performance.now();
 let problem;
+let leaving; // the confirmation or skip whose reply brings the next stage
 
 const outbox = openOutbox(step.dataset.outbox, {
   onState(cause) {
+    if (leaving && !outbox.read(url)) return post(leaving); // another tab sent it, and got the reply
     problem = outbox.isEmpty() ? "" : (cause ?? problem);
     const text = problem || (outbox.isEmpty() ? "Saved" : "Saving…");
     if (status.textContent !== text) status.textContent = text;
@@ -96,13 +98,15 @@ function confirm() {
   if (questions.some((question) => question.answer.value === null)) return moveToOpen(current);
   const last = undoable.at(-1)?.[0];
   if (last) store(last, {});
-  leave({ confirm: true });
+  // What is on the screen is what gets locked, whatever another tab has stored meanwhile.
+  leave({ confirm: true, answers: Object.fromEntries(questions.map(({ key, answer }) => [key, answer])) });
 }
 
 // The stage is out of reach until the server has answered with the next.
 function leave(letter) {
-  form.inert = !!url;
-  post(letter);
+  if (!url) return;
+  form.inert = true;
+  post((leaving = letter));
 }
 
 function zoom() {
@@ -116,6 +120,7 @@ function begin() {
   form = step.querySelector("form");
   url = form?.dataset.action;
   since = performance.now();
+  leaving = null;
   if (!form) return end();
   const unsent = outbox.read(url);
   undoable = [];
@@ -130,7 +135,7 @@ function begin() {
   });
   form.elements.comment.value = unsent?.comment ?? form.elements.comment.value;
   form.querySelector(".zoom img")?.addEventListener("error", () => (form.querySelector(".broken").hidden = false));
-  form.inert = !!(unsent?.confirm || unsent?.skip);
+  if (unsent?.confirm || unsent?.skip) [form.inert, leaving] = [true, unsent];
   if (url) moveToOpen(0);
   else highlight(0); // a preview must not take the focus from the builder
 }
@@ -151,6 +156,11 @@ step.addEventListener("click", ({ target }) => {
   else dialog?.close();
 });
 
+// The first click of two may have scrolled another caption under the pointer.
+step.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".answer label, .done")) event.preventDefault(), event.stopPropagation();
+}, { capture: true });
+
 step.addEventListener("input", ({ target }) => target.name === "comment" && post({ comment: target.value }));
 step.addEventListener("submit", (event) => event.preventDefault());
 step.addEventListener("focusin", ({ target }) => {
@@ -162,7 +172,7 @@ document.addEventListener("keydown", (event) => {
   const { target, key, code } = event;
   if (!form || form.inert || event.ctrlKey || event.metaKey || event.altKey || target.closest("header, textarea")) return;
   const dialog = form.querySelector("dialog[open]");
-  const zooms = key === "z" || (code === "KeyZ" && !/^[a-z]$/i.test(key));
+  const zooms = /^z$/i.test(key) || (code === "KeyZ" && !/^[a-z]$/i.test(key));
   const digit = /^(?:Digit|Numpad)(\d)$/.exec(code)?.[1]; // by position, for any layout
   const control = questions[current]?.control;
   const pressesButton = target.matches("summary, button:not([name=confirm], .words *, .done)");
