@@ -14,7 +14,10 @@ FEWEST_WORDS = 5  # fewer may still read well when shuffled
 WHY = {
     Decoy.SHUFFLED: "Its words were shuffled, so it is not good English.",
     Decoy.FOREIGN: "It was written for another image.",
-    "": "It is a reference: a right caption for this image.",
+}
+WHY_GOOD = {
+    Decoy.SHUFFLED: "A person wrote it, and it can be read as it stands.",
+    Decoy.FOREIGN: "A person wrote it for this image.",
 }
 
 
@@ -59,7 +62,8 @@ def feedback(criterion: Criterion, items: Sequence[Item]) -> tuple[list[int], st
     """In practice: the answers that are right, and why."""
     if right := right_answers(criterion, items):
         side = "AB"[[item.decoy for item in items].index(criterion.decoy)]
-        return right, f"Look at {side}. " * (len(items) > 1) + WHY[Decoy(criterion.decoy)]
+        return right, f"Caption {side}: " * (len(items) > 1) + WHY[Decoy(criterion.decoy)]
     if criterion.decoy and [item.decoy for item in items] == [""]:
-        return list(criterion.values[len(criterion.values) // 2 :]), WHY[""]
+        upper = criterion.values[len(criterion.values) // 2 :]
+        return list(upper), WHY_GOOD[Decoy(criterion.decoy)]
     return None

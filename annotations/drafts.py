@@ -116,7 +116,8 @@ def check_draft(
         )
     if study.repeat_every == 1:
         raise InputError("repeat_every: Not every image can be a repeat. Give 2 or more, or 0.")
-    parse_quiz(study.quiz)
+    if parse_quiz(study.quiz) and not study.comprehension:
+        raise InputError("quiz: Nobody would be asked it. Turn the comprehension check on.")
     check_main_comparison(study.main_comparison, criteria, names)
     if any(getattr(study, size) in (None, "") for size in SIZES):
         follow(study, plan_draft(study, systems, criteria, assumptions))

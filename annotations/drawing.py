@@ -16,6 +16,7 @@ from captioning.metrics.scoring import ENOUGH_DOCUMENTS
 from captioning.models import Caption, Image, Reference, System
 
 DECOY_POOL = 200  # images that another's caption is taken from
+FEWEST_IN_POOL = 10  # or none of them may be plainly wrong
 
 
 def common_images(systems: Sequence[System]) -> set[int]:
@@ -99,7 +100,9 @@ def draw(study: Study, count: int) -> None:
     texts = _freeze(study, samples, captions.filter(image__in=drawn), drawn)
 
     decoys = {each.decoy for each in criteria} - {""}
-    pool = _texts(captions.filter(image__in=eligible[:DECOY_POOL]))
+    # A caption that is met twice gives the check away, and colours its own rating.
+    spare = unused[count:] if len(unused) - count >= FEWEST_IN_POOL else eligible
+    pool = _texts(captions.filter(image__in=spare[-DECOY_POOL:]))
     references = Reference.objects.filter(reference_set=study.reference_set)
     if study.check_every:
         known = _texts(references.filter(image__in=drawn))

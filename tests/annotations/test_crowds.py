@@ -32,6 +32,15 @@ def test_a_full_study_turns_newcomers_away_until_a_lease_expires(opened):
     assert "Image 1" in arrive(study, "second").text
 
 
+def test_someone_whose_work_went_while_they_read_is_asked_to_return_the_study(opened):
+    study = opened(1, 1, consent="I agree.", completion_code="C0DE")
+    slow = arrive(study, "slow")
+    arrive(study, "quick")
+    rate_everything(study.raters.get(participant="quick"))
+    page = slow.client.post(slow.request["PATH_INFO"], {"consent": "on"}, follow=True).text
+    assert ("return the study" in page, "C0DE" in page) == (True, False)
+
+
 def test_a_link_whose_placeholder_was_not_filled_asks_for_the_id(study):
     assert "What is your participant ID?" in Client().get(crowd_path(study)).text
     assert not study.raters.exists()

@@ -7,7 +7,7 @@ from annotations.assignment import next_assignment
 from annotations.dashboard import agreement_so_far, standings
 from annotations.exclusion import exclude_rater, reinstate_rater
 from annotations.invitations import invite
-from annotations.models import Assignment, Rating, Showing
+from annotations.models import Assignment, Item, Rating, Showing
 from annotations.report.table import Options
 from annotations.reporting import current_report
 from annotations.screen import screen_of
@@ -49,11 +49,24 @@ def test_the_comprehension_check_has_two_tries(newcomer, second, outcome):
     assert outcome in newcomer(consent="on", **{"question-0": second, "second-try": ""})
 
 
+def test_a_quiz_that_would_never_be_asked_is_refused(opened):
+    with pytest.raises(InputError, match="Turn the comprehension check on"):
+        opened(quiz=QUIZ)
+
+
+def test_another_images_caption_is_none_that_the_study_rates(opened, monkeypatch):
+    monkeypatch.setattr("annotations.drawing.FEWEST_IN_POOL", 1)
+    opened(5, check_every=1)
+    foreign = set(Item.objects.filter(decoy="foreign").values_list("text", flat=True))
+    assert foreign
+    assert not Item.objects.filter(decoy="", text__in=foreign).exists()
+
+
 def test_practice_has_feedback_and_is_on_an_image_outside_the_study(opened):
     study = opened(practice=1)
     practice = next_assignment(rater := invite(study, 1)[0])
     feedback = [card.questions[0].feedback for card in screen_of(practice, rater).cards]
-    assert ([2, 3], "It is a reference: a right caption for this image.") in feedback
+    assert ([2, 3], "A person wrote it, and it can be read as it stands.") in feedback
     assert not practice.sample.slots.exists()
     finish(practice, lambda *_: 1)
     work = screen_of(next_assignment(rater), rater)
