@@ -91,6 +91,5 @@ def measure(
         folder = installation.home.parent / "potato"
         potato.configure(folder, rows[: screens + WARM_UP + 1], single.criteria.get().anchors)
         delays, strokes = potato.measure(browser, rival, folder, screens)
-        print(
-            f"One stage, Potato: {summary(delays)}, {strokes / screens / SYSTEMS:.2f} keystrokes a caption"
-        )
+        each = strokes / screens / SYSTEMS
+        print(f"One stage, Potato: {summary(delays)}, {each:.2f} keystrokes a caption")
