@@ -45,7 +45,7 @@ def finished_by(rater: Rater) -> QuerySet[Assignment]:
 
 def _next_slot(rater: Rater) -> Slot | None:
     """An expired lease comes last, since its holder may yet come back."""
-    slots = new_to(rater).select_related("sample")
+    slots = new_to(rater).select_related("sample__image")
     free = slots.filter(holder=None)
     if rater.study.design == Study.Design.INDEPENDENT:  # keeping to one question is quicker
         last = rater.assignments.filter(purpose=Purpose.WORK).order_by("pk").last()

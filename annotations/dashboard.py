@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, Max, Min, Q, Sum
+from django.db.models import Avg, Count, Max, Min, Q, Sum
 from django.utils.timezone import now
 
 from annotations.criteria import CHOSEN, Kind
@@ -18,6 +18,7 @@ from annotations.stats import Estimate, krippendorff_alpha, resample
 from captioning.formats import InputError
 
 AGREEMENT_IMAGES = 200  # the last ones filled, so that a huge study's page stays quick
+LATEST_SLOTS = 400  # and fewer images where each has many raters
 RECENT = timedelta(hours=1)
 
 
@@ -37,9 +38,11 @@ class Standing:
         return self.seconds_on_images / self.images if self.images else None
 
 
-def standings(study: Study) -> list[Standing]:
+def standings(study: Study, some: Iterable[Rater] | None = None) -> list[Standing]:
+    raters = list(study.raters.all() if some is None else some)
+    chosen = study.raters.all() if some is None else raters
     done = Q(finished__isnull=False) & ~Q(purpose=Purpose.PRACTICE)
-    rows = Assignment.objects.filter(rater__study=study).values_list("rater")
+    rows = Assignment.objects.filter(rater__in=chosen).values_list("rater")
     totals = rows.annotate(
         images=Count("pk", filter=done),
         skips=Count("pk", filter=~Q(skipped="")),
@@ -53,14 +56,15 @@ def standings(study: Study) -> list[Standing]:
         passed__isnull=False,
         showing__assignment__finished__isnull=False,
     )
-    results = Counter(checks.values_list("showing__assignment__rater", "passed"))
+    counts = checks.values_list("showing__assignment__rater", "passed").annotate(n=Count("pk"))
+    results = Counter({(rater, passed): n for rater, passed, n in counts})
     return [
         replace(
             Standing(rater, *work.get(rater.pk, ())),
             checks=results[rater.pk, True] + results[rater.pk, False],
             passed=results[rater.pk, True],
         )
-        for rater in study.raters.select_related("user")
+        for rater in raters
     ]
 
 
@@ -84,7 +88,7 @@ def payments(study: Study, rate: str) -> Iterator[list[object]]:
 
 def agreement_so_far(study: Study) -> list[tuple[str, Estimate]]:
     filled = study.slots.filter(filled=True)
-    latest = dict.fromkeys(filled.order_by("-pk").values_list("sample", flat=True)[:2000])
+    latest = dict.fromkeys(filled.order_by("-pk").values_list("sample", flat=True)[:LATEST_SLOTS])
     slots = Slot.objects.filter(sample__in=list(latest)[:AGREEMENT_IMAGES], filled=True)
     ratings = Rating.objects.filter(
         showing__assignment__in=slots.values("holder"), showing__purpose=Purpose.WORK
@@ -111,15 +115,15 @@ def _alpha(criterion: Criterion, rows: list[tuple[int, int | None, int, float]])
     return krippendorff_alpha(values, unit_of.astype(int), image_of.astype(int), weights).estimate()
 
 
-def time_to_finish(left: int, raters: list[Standing]) -> tuple[float | None, float | None]:
-    """In seconds: the work left at the pace so far, and how long it takes at the recent rate."""
-    images = sum(each.images for each in raters)
-    work = left * sum(each.seconds_on_images for each in raters) / images if images else None
-    active = [each.rater.pk for each in raters if each.last and each.last > now() - RECENT]
+def time_to_finish(study: Study, left: int) -> tuple[float | None, float | None]:
+    """In seconds: the work left at the latest pace, and how long it takes at the recent rate."""
+    latest = study.slots.filter(filled=True).order_by("-pk")[:LATEST_SLOTS]
+    pace = latest.aggregate(pace=Avg("holder__seconds"))["pace"]
     recent = Assignment.objects.filter(
-        rater__in=active, finished__gt=now() - RECENT, slot__filled=True
+        rater__study=study, finished__gt=now() - RECENT, slot__filled=True
     )
     found = recent.aggregate(count=Count("pk"), since=Min("started"))
+    work = pace and left * pace
     if not found["count"]:
         return work, None
     return work, left * min(RECENT, now() - found["since"]).total_seconds() / found["count"]

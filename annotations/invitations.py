@@ -34,14 +34,13 @@ def join(study: Study, user: User) -> Rater:
     return study.raters.filter(user=user).first() or _add_rater(study, user=user)
 
 
-@transaction.atomic
 def crowd_path(study: Study) -> str:
     """The one link for a crowd, with Prolific's placeholder where that is the parameter."""
-    unmade = Study.objects.filter(pk=study.pk, crowd_token=None)
-    unmade.update(crowd_token=new_token(), link_expires=_expiry())
+    if (unmade := Study.objects.filter(pk=study.pk, crowd_token=None)).exists():
+        unmade.update(crowd_token=new_token(), link_expires=_expiry())
     study.refresh_from_db()
     name = study.participant_parameter
-    placeholder = f"{{{{%{name}%}}}}" if name == "PROLIFIC_PID" else "ID"
+    placeholder = f"{{{{%{name}%}}}}" if name == "PROLIFIC_PID" else "{ID}"
     return f"{reverse('join', args=[study.crowd_token])}?{name}={placeholder}"
 
 

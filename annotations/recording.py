@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Sum
 from django.utils.timezone import now
 
 from annotations.decoys import right_answers
@@ -14,6 +13,7 @@ from annotations.stopping import look_if_due
 from captioning.formats import InputError
 from captioning.formats.text import clean
 
+PROGRESS = ("stage", "finished", "skipped", "comment")  # which another request may have changed
 MOST_SPANS = 200
 LONGEST_COMMENT = 2000
 LOCKED = "That stage was already confirmed, so its answers stand as they were."
@@ -41,15 +41,17 @@ def record_ratings(
 
     False if the work is surplus: it is kept all the same, outside the results.
     """
-    study = locked(assignment.sample.study_id)
-    assignment.refresh_from_db(fields=["stage", "finished", "skipped", "comment"])
+    study = assignment.sample.study = locked(assignment.sample.study_id)
+    row = Assignment.objects.filter(pk=assignment.pk)
+    *progress, excluded = row.values_list(*PROGRESS, "rater__excluded").get()
+    vars(assignment).update(zip(PROGRESS, progress, strict=True))
     if stage > assignment.stage or assignment.part not in (0, stage):
         raise InputError("That stage has not been revealed yet.")
     if skip and skip not in Assignment.Skip.values:
         raise InputError(f"The reason to skip must be one of {', '.join(Assignment.Skip.values)}.")
-    criteria = list(study.criteria.all())
+    criteria = study.frozen_criteria
     asked = {each.pk: each for each in criteria if each.stage == stage}
-    showings = {s.position: s for s in assignment.showings.select_related("item", "other_item")}
+    showings = {s.position: s for s in assignment.shown}
     if any(a.position not in showings or a.criterion_id not in asked for a in answers):
         raise InputError("That question is not part of this stage.")
     given = {
@@ -57,7 +59,8 @@ def record_ratings(
         for a in answers
     }
     ratings = Rating.objects.filter(showing__in=showings.values())
-    stored = {(r.showing_id, r.criterion_id): r for r in ratings.filter(criterion__in=asked)}
+    every = {(r.showing_id, r.criterion_id): r for r in ratings}
+    stored = {key: rating for key, rating in every.items() if rating.criterion_id in asked}
 
     if stage < assignment.stage or assignment.is_over:
         if any(_content(rating) != _content(stored.get(key)) for key, rating in given.items()):
@@ -66,9 +69,8 @@ def record_ratings(
     if confirm and sum(map(bool, (stored | given).values())) < len(showings) * len(asked):
         raise InputError("Answer every question before you confirm.")
 
-    Rating.objects.filter(
-        pk__in=[stored[k].pk for k in stored if k in given and not given[k]]
-    ).delete()
+    if taken_back := [stored[key].pk for key in stored if key in given and not given[key]]:
+        Rating.objects.filter(pk__in=taken_back).delete()
     Rating.objects.bulk_create(
         filter(None, given.values()),
         update_conflicts=True,
@@ -76,7 +78,7 @@ def record_ratings(
         update_fields=["value", "error_spans", "passed", "seconds", "saved"],
     )
     # The browser's clock is believed only as far as ours allows, since people are paid by it.
-    spent = ratings.aggregate(sum=Sum("seconds"))["sum"] or 0
+    spent = sum(rating.seconds or 0 for rating in (every | given).values() if rating)
     assignment.seconds = min(spent, (now() - assignment.started).total_seconds())
     if comment is not None:
         assignment.comment = clean(comment)[:LONGEST_COMMENT]
@@ -86,12 +88,11 @@ def record_ratings(
         assignment.stage += 1
     elif confirm:
         assignment.finished = now()
-    assignment.save()
-    return assignment.purpose != Purpose.WORK or _keep_slot(assignment, study)
+    assignment.save(update_fields=[*PROGRESS, "seconds"])
+    return assignment.purpose != Purpose.WORK or _keep_slot(assignment, study, bool(excluded))
 
 
-def _keep_slot(assignment: Assignment, study: Study) -> bool:
-    barred = Assignment.objects.filter(pk=assignment.pk).exclude(rater__excluded="").exists()
+def _keep_slot(assignment: Assignment, study: Study, barred: bool) -> bool:
     if not (assignment.skipped or barred or study.state == Study.State.CLOSED):
         if (held := hold(assignment)) and assignment.finished:
             look_if_due(study)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from django.core.signing import Signer
-from django.db.models import Avg, Count
+from django.db.models import Avg, Count, Q
 from django.urls import reverse
 
 from annotations.assignment import finished_by
@@ -59,10 +59,10 @@ def outbox_name(rater: Rater) -> str:
 
 def screen_of(assignment: Assignment, rater: Rater) -> Screen:
     study, practice = rater.study, assignment.purpose == Purpose.PRACTICE
-    every = [each for each in study.criteria.all() if assignment.part in (0, each.stage)]
+    every = [each for each in study.frozen_criteria if assignment.part in (0, each.stage)]
     criteria = [each for each in every if each.stage == assignment.stage]
     evidence = {criterion.evidence for criterion in criteria}
-    ratings = Rating.objects.filter(showing__assignment=assignment, criterion__in=criteria)
+    ratings = Rating.objects.filter(showing__in=assignment.shown)
     given = {(rating.showing_id, rating.criterion_id): rating for rating in ratings}
     cards = [
         Card(
@@ -77,18 +77,23 @@ def screen_of(assignment: Assignment, rater: Rater) -> Screen:
                 for c in criteria
             ],
         )
-        for showing in assignment.showings.select_related("item", "other_item")
+        for showing in assignment.shown
     ]
     references = []
     if Evidence.REFERENCES in evidence:
-        rows = assignment.sample.image.references.filter(reference_set=study.reference_set)
+        rows = assignment.sample.image.references.filter(reference_set=study.reference_set_id)
         references = [shown_text(reference.text) for reference in rows]
         references = references[practice:] or references  # the first is practice's good example
 
-    so_far = finished_by(rater).aggregate(done=Count("pk"), pace=Avg("seconds"))
+    so_far = finished_by(rater).aggregate(
+        done=Count("pk"), repeats=Count("pk", filter=Q(purpose=Purpose.REPEAT)), pace=Avg("seconds")
+    )
     done = so_far["done"]
-    most = max(done + 1, study.cap or study.images)
-    most = min(most, done + 1 + study.slots.filter(holder=None)[: most - done].count())
+    unseen = max(0, study.images - done + so_far["repeats"])
+    left = min(unseen, 1 + study.slots.filter(holder=None).order_by()[:unseen].count())
+    if study.repeat_every:
+        left += left // max(1, study.repeat_every - 1) + 2
+    most = max(done + 1, min(done + left, study.cap or done + left))
     return Screen(
         "Practice" if practice else f"Image {done + 1:,} of at most {most:,}",
         1 if assignment.part else assignment.stage,

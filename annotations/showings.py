@@ -8,8 +8,9 @@ from annotations.models import Assignment, Criterion, Item, Purpose, Rater, Show
 
 def lay_out(assignment: Assignment, study: Study, rater: Rater, with_check: bool) -> None:
     sample, purpose = assignment.sample, assignment.purpose
-    rng = random.Random(f"{study.seed} {rater.name} {sample.number} {purpose}")
-    criteria = [each for each in study.criteria.all() if assignment.part in (0, each.stage)]
+    which = sample.image.name if sample.number is None else sample.number  # practice has no number
+    rng = random.Random(f"{study.seed} {rater.name} {which} {purpose}")
+    criteria = [each for each in study.frozen_criteria if assignment.part in (0, each.stage)]
     every = list(sample.items.all())
     real = [item for item in every if not item.decoy]
     decoys = [item for item in every if item.decoy and item.decoy in {c.decoy for c in criteria}]
@@ -23,7 +24,7 @@ def lay_out(assignment: Assignment, study: Study, rater: Rater, with_check: bool
     else:
         shown = [[item] for item in (*real, *decoys)]
     rng.shuffle(shown)
-    Showing.objects.bulk_create(
+    assignment.shown = Showing.objects.bulk_create(
         Showing(
             assignment=assignment,
             position=position,

@@ -735,7 +735,17 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="assignment",
-            index=models.Index(fields=["rater", "finished"], name="raters_work"),
+            index=models.Index(
+                fields=["rater", "finished", "purpose", "skipped", "seconds"], name="raters_work"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(
+                condition=models.Q(("comment", ""), ("skipped", ""), _negated=True),
+                fields=["rater"],
+                name="remarks",
+            ),
         ),
         migrations.AddConstraint(
             model_name="assignment",
@@ -756,6 +766,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="slot",
             index=models.Index(fields=["study", "lease_ends"], name="leases"),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(
+                condition=models.Q(("filled", True)), fields=["study", "id"], name="filled"
+            ),
         ),
         migrations.AddConstraint(
             model_name="slot",

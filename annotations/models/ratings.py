@@ -5,9 +5,12 @@ import secrets
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+from django.utils.functional import cached_property
 from django.utils.timezone import now
 
 from annotations.models.studies import Criterion, Item, Sample, Study
+
+REMARKED = ~models.Q(comment="", skipped="")  # of assignments
 
 
 def new_token() -> str:
@@ -79,7 +82,18 @@ class Assignment(models.Model):
         constraints = (
             models.UniqueConstraint(fields=["rater", "sample", "purpose"], name="one_turn_a_rater"),
         )
-        indexes = (models.Index(fields=["rater", "finished"], name="raters_work"),)
+        indexes = (
+            # With all that a rater's totals need, so that the rows themselves are not read.
+            models.Index(
+                fields=["rater", "finished", "purpose", "skipped", "seconds"], name="raters_work"
+            ),
+            models.Index(fields=["rater"], condition=REMARKED, name="remarks"),
+        )
+
+    @cached_property
+    def shown(self) -> list["Showing"]:
+        """Its showings, which never change, with their items."""
+        return list(self.showings.select_related("item", "other_item"))
 
     @property
     def is_over(self) -> bool:
@@ -108,6 +122,7 @@ class Slot(models.Model):
         indexes = (
             models.Index(fields=["study", "holder", "id"], name="free_slots"),
             models.Index(fields=["study", "lease_ends"], name="leases"),
+            models.Index(fields=["study", "id"], condition=models.Q(filled=True), name="filled"),
         )
 
 

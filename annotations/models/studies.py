@@ -3,6 +3,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 from django.urls import reverse
+from django.utils.functional import cached_property
 
 from captioning.models import Caption, Dataset, Image, Reference, ReferenceSet, System
 from captioning.models.published import NAME_LENGTH, Publishable
@@ -152,6 +153,11 @@ class Study(Publishable):
     @property
     def is_imported(self) -> bool:
         return self.design == self.Design.IMPORTED
+
+    @cached_property
+    def frozen_criteria(self) -> list["Criterion"]:
+        """Read once, so not for a draft."""
+        return list(self.criteria.all())
 
     def system_names(self) -> list[str]:
         return [*(system.name for system in self.systems.all()), *[HUMAN] * self.hidden_human]

@@ -47,7 +47,7 @@ def rate(request: Request, pk: int) -> HttpResponse:
 @require_POST
 @never_cache
 def answer(request: Request, pk: int, stage: int) -> HttpResponse:
-    assignments = Assignment.objects.select_related("sample", "rater")
+    assignments = Assignment.objects.select_related("sample__image", "rater")
     assignment = get_object_or_404(assignments, pk=pk, rater__user=request.user)
     assert assignment.rater
     try:
@@ -58,7 +58,14 @@ def answer(request: Request, pk: int, stage: int) -> HttpResponse:
     except InputError as error:
         reply, status, moves_on = {"notice": str(error)}, 409, True
     if moves_on:
-        context = _next_step(assignment.rater)
+        rater, study = assignment.rater, assignment.sample.study
+        # The usual case: the slot was renewed just now, and the next stage is of the same image.
+        held = status == 200 and counts and assignment.stage == stage + 1 and not assignment.is_over
+        if held and study.is_open and not rater.excluded:
+            rater.study = study
+            context = _step(rater, assignment)
+        else:
+            context = _next_step(rater)
         if not context["study"].is_open or assignment.rater.excluded:
             reply["notice"] = reply["notice"].replace(SURPLUS, "")  # the page gives the true cause
         reply["html"] = render_to_string("annotations/rating/step.html", context, request)
@@ -83,7 +90,10 @@ def shown_image(assignment: Assignment) -> HttpResponse:
 
 
 def _next_step(rater: Rater) -> dict[str, Any]:
-    assignment = next_assignment(rater)
+    return _step(rater, next_assignment(rater))
+
+
+def _step(rater: Rater, assignment: Assignment | None) -> dict[str, Any]:
     study = rater.study
     if assignment:
         pictures.prepare(assignment.sample.image)

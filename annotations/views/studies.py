@@ -25,6 +25,7 @@ from annotations.invitations import (
     revoke_crowd_link,
 )
 from annotations.models import Assignment, Study
+from annotations.models.ratings import REMARKED
 from annotations.planning import plan_demo, plan_ratings_import
 from annotations.report.wording import written
 from annotations.slots import surplus
@@ -70,19 +71,20 @@ def import_ratings(request: Request, pk: int) -> HttpResponse:
 @for_admins
 def detail(request: Request, pk: int) -> HttpResponse:
     study = get_object_or_404(Study, pk=pk)
-    (filled, slots), raters = study.progress(), dashboard.standings(study)
+    (filled, slots), raters = study.progress(), study.raters.select_related("user")
+    page = Paginator(raters, RATERS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "study": study,
         "filled": filled,
         "slots": slots,
-        "left": dashboard.time_to_finish(slots - filled, raters),
+        "left": dashboard.time_to_finish(study, slots - filled),
         "agreement": [
             (name, written(alpha), alpha.note) for name, alpha in dashboard.agreement_so_far(study)
         ],
-        "page": Paginator(raters, RATERS_A_PAGE).get_page(request.GET.get("page")),
+        "page": page,
+        "standings": dashboard.standings(study, page),
         "site": absolute("/", request)[:-1],
-        "remarks": Assignment.objects.filter(rater__study=study)
-        .exclude(comment="", skipped="")
+        "remarks": Assignment.objects.filter(REMARKED, rater__study=study)
         .select_related("rater", "sample__image")
         .order_by("-pk")[:REMARKS],
     }
