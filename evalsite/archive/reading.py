@@ -1,0 +1,137 @@
+"""Checking and restoring a backup."""
+
+import io
+import json
+import zipfile
+import zlib
+from itertools import islice
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management.color import no_style
+from django.db import (
+    DEFAULT_DB_ALIAS,
+    DataError,
+    IntegrityError,
+    connection,
+    connections,
+    transaction,
+)
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
+
+from captioning import mirror
+from captioning.formats import InputError
+from captioning.formats.errors import listing
+from captioning.models import Dataset, Job, TrainedModel
+from evalsite.archive.layout import FORMAT_VERSION, MANIFEST, ROWS_A_BATCH, Manifest, kept_models
+from evalsite.database import migration_lock, prepare_database, refuse_newer
+from evalsite.home import SECRET_FILE
+
+
+def check_archive(path: Path) -> Manifest:
+    """Reads every member against its checksum."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(archive.read(MANIFEST))
+            if (version := manifest["format_version"]) != FORMAT_VERSION:
+                raise InputError(f"{path} has format {version}, which needs a newer Caption Jury.")
+            manifest["migrations"] = list(map(tuple, manifest["migrations"]))
+            refuse_newer(manifest["migrations"], "archive")
+            if bad := archive.testzip() or listing({*manifest["members"]} - {*archive.namelist()}):
+                raise InputError(f"{path} is damaged at {bad}.")
+            if bad := listing(
+                n for n in manifest["members"] if ".." in n.replace("\\", "/").split("/")
+            ):
+                raise InputError(f"{path} names files outside the data folder: {bad}.")
+    except InputError:
+        raise
+    except (
+        OSError,
+        EOFError,
+        zipfile.BadZipFile,
+        zlib.error,
+        LookupError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InputError(f"{path} is damaged, or is no backup: {error}") from error
+    return manifest
+
+
+def restore_archive(path: Path) -> Manifest:
+    """Into an installation that holds no data. All the rows arrive, or none."""
+    manifest = check_archive(path)
+    with migration_lock(), zipfile.ZipFile(path) as archive:
+        executor = MigrationExecutor(connection)
+        refuse_newer(executor.loader.applied_migrations, "database")
+        _refuse_unless_empty()
+        latest = dict(manifest["migrations"])  # they are in order
+        executor.migrate(list(latest.items()))
+        models = kept_models(manifest["migrations"])
+        try:
+            with transaction.atomic(), connection.cursor() as cursor:
+                for model in models:  # such as the admin that `serve` made
+                    cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
+                for model in models:
+                    if _read_rows(archive, model) != manifest["tables"][model._meta.db_table]:
+                        raise InputError(f"{path} lacks rows of {model._meta.db_table}.")
+                connection.check_constraints()
+                for statement in connection.ops.sequence_reset_sql(no_style(), models):
+                    cursor.execute(statement)
+                _read_files(archive, manifest["members"])
+        except (DataError, IntegrityError) as error:
+            raise InputError(f"The rows of {path} do not fit this database: {error}") from error
+    prepare_database()
+    return manifest
+
+
+def _refuse_unless_empty() -> None:
+    tables = connection.introspection.table_names()
+    for model in (Dataset, TrainedModel, Job):
+        if model._meta.db_table in tables and model._base_manager.exists():
+            raise InputError(
+                "This installation already holds data, which a restore would destroy. Name an "
+                "empty one, with CAPTIONJURY_HOME or CAPTIONJURY_DATABASE_URL."
+            )
+
+
+def _read_rows(archive: zipfile.ZipFile, model: type[Model]) -> int:
+    """Plain inserts, since saving would set each row's time to now."""
+    quote, count = connection.ops.quote_name, 0
+    database = connections[DEFAULT_DB_ALIAS]  # quicker than its proxy, for each value
+    with (
+        io.TextIOWrapper(archive.open(f"tables/{model._meta.db_table}.jsonl")) as file,
+        connection.cursor() as cursor,
+    ):
+        known = {field.attname: field for field in model._meta.concrete_fields}
+        fields = [known[name] for name in json.loads(next(file))]
+        statement = (
+            f"INSERT INTO {quote(model._meta.db_table)} "
+            f"({', '.join(quote(str(field.column)) for field in fields)}) "
+            f"VALUES ({', '.join(['%s'] * len(fields))})"
+        )
+        while batch := [json.loads(line) for line in islice(file, ROWS_A_BATCH)]:
+            values = [
+                [f.get_db_prep_save(value, database) for f, value in zip(fields, row, strict=True)]
+                for row in batch
+            ]
+            cursor.executemany(statement, values)
+            count += len(batch)
+    return count
+
+
+def _read_files(archive: zipfile.ZipFile, members: list[str]) -> None:
+    for member in members:
+        folder, _, name = member.partition("/")
+        if folder == "files":
+            if not settings.S3_URL:  # where a second file of a name would get another
+                default_storage.delete(name)
+            with archive.open(member) as file:
+                default_storage.save(name, File(file))
+        elif folder == "models":
+            mirror.push(Path(archive.extract(member, settings.DATA_FOLDER)))
+    # Annotators stay signed in, and their browsers send the answers that they still hold.
+    (settings.DATA_FOLDER / SECRET_FILE).write_bytes(archive.read(SECRET_FILE))

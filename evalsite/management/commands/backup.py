@@ -1,0 +1,32 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.utils.timezone import now
+
+from captioning.formats import InputError
+from evalsite.archive.layout import summary
+from evalsite.archive.writing import write_archive
+from evalsite.audit import record
+from evalsite.management import base
+
+
+class Command(base.Command):
+    help = "Write the database, images and models to one archive. The server may keep running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", type=Path, help="a new file, or a folder for a dated one")
+
+    def handle(self, *args: Any, path: Path, **options: Any) -> None:
+        if path.is_dir():
+            path /= f"captionjury-{now():%Y%m%d-%H%M%S}.zip"
+        if path.exists():
+            raise InputError(f"{path} exists already, and may be the only copy of something.")
+        try:
+            manifest, warnings = write_archive(path)
+        except OSError as error:
+            raise InputError(f"{path} was not written: {error}") from error
+        record("exported", f"a backup, to {path.resolve()}")
+        self.warn(*warnings)
+        self.console.print(f"Backed up {summary(manifest)}.", soft_wrap=True)
+        self.stdout.write(str(path))
