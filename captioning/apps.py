@@ -15,6 +15,7 @@ class CaptioningConfig(AppConfig):
         register("score", QUICK, "captioning.scoring:score_systems")
         register("score-learned", MODELS, "captioning.scoring:score_systems")
         register("generate", MODELS, "captioning.generating:generate")
+        register("generate-chunk", MODELS, "captioning.generating:generate_chunk")
         register("train", MODELS, "captioning.training:train")
         register("try", MODELS, "captioning.trying:try_photograph")
         register("import-model", QUICK, "captioning.sharing:import_model")

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from matplotlib.ticker import MaxNLocator
 
+from captioning import mirror
 from captioning.catalogue import folder_of_job
 from captioning.metrics import METRIC_NAMES
 from captioning.models import Image, Job
-from captioning.nets.history import Epoch, History, best_epoch
+from captioning.nets.history import HISTORY_FILE, Epoch, History, best_epoch
 
 LEFT, RIGHT, TOP, BOTTOM = 45, 465, 35, 185  # of the plot, within the SVG of job_training.html
 PENS = [("#0072b2", "none"), ("#d55e00", "6 3"), ("#009e73", "2 3")]  # colour, dashes
@@ -42,6 +43,7 @@ class Curves:
 
 
 def training_curves(job: Job) -> Curves | None:
+    mirror.pull(folder_of_job(job) / HISTORY_FILE, changing=True)
     if not (history := History.read(folder_of_job(job))) or not (epochs := history.epochs):
         return None
     training = job.parameters["card"]["training"]

@@ -1,29 +1,33 @@
 """The generate job: one system for each model and decoding, from one pass over the images."""
 
-from collections.abc import Iterator
 from itertools import count
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
 from captioning.catalogue import model_folders
 from captioning.encoding import Loader, cache_folder, device_for
+from captioning.jobs.chunks import share
 from captioning.jobs.work import Outcome, Work
+from captioning.metrics.describing import TRAINING_SPLITS
 from captioning.metrics.lengths import mean_words
 from captioning.models import Caption, Dataset, Image, System
 from captioning.models.published import NAME_LENGTH
 from captioning.nets import Card, Run, caption_images
+from captioning.nets.batching import batches
 from captioning.planning.models import usable_images
 from captioning.planning.scores import plan_scoring
 from captioning.runs import Planned, card_of, reads_pictures
 
-IMAGES_A_QUERY = 512
+BATCHES_A_CHUNK = 4
+
+_kept: dict[str, list[Run]] = {}
 
 
 def generate(work: Work, dataset_id: int, split: str, runs: list[Planned]) -> Outcome:
-    dataset, loader = Dataset.objects.get(pk=dataset_id), Loader(device_for(work), work)
-    folders = model_folders()
-    loaded = [loader.run(run, folders) for run in runs]
+    dataset, folders = Dataset.objects.get(pk=dataset_id), model_folders()
+    loaded = _loaded(work, runs)
     images = usable_images(dataset, any(reads_pictures(run, folders) for run in runs), split)
     systems = [
         System.with_hidden.get_or_create(
@@ -34,7 +38,8 @@ def generate(work: Work, dataset_id: int, split: str, runs: list[Planned]) -> Ou
         )[0]
         for run in runs
     ]
-    _caption(work, systems, loaded, images)
+    _share(work, systems, images, min(run.model.images_at_once for run in loaded))
+    _kept.clear()
     for system, run in zip(systems, runs, strict=True):
         if not system.published:
             system.caution = _caution(card_of(run, folders), dataset, images)
@@ -44,37 +49,52 @@ def generate(work: Work, dataset_id: int, split: str, runs: list[Planned]) -> Ou
     return Outcome(dataset.get_absolute_url(), plan_scoring(systems))
 
 
-def _caption(work: Work, systems: list[System], runs: list[Run], images: QuerySet[Image]) -> None:
-    """Give each system its caption of each image, where an earlier try has not."""
+def _share(work: Work, systems: list[System], images: QuerySet[Image], batch: int) -> None:
+    """The chunks, and so the batches, are the same however many workers take part."""
+    size = settings.CHUNK_IMAGES or BATCHES_A_CHUNK * batch
+    keys = images.order_by("pk").values_list("pk", flat=True)
+    parts = [
+        {"system_ids": [system.pk for system in systems], "first": some[0], "last": some[-1]}
+        for some in batches(keys.iterator(), size)
+    ]
+    share(work, "generate-chunk", parts, "Captioning", images.count(), "images")
+
+
+def generate_chunk(work: Work, system_ids: list[int], first: int, last: int) -> Outcome:
+    """Give each system its caption of these images, where an earlier try has not."""
+    systems = [System.with_hidden.get(pk=pk) for pk in system_ids]
+    runs, folders = _loaded(work, [system.origin for system in systems]), model_folders()
+    pictures = any(reads_pictures(system.origin, folders) for system in systems)
+    images = usable_images(systems[0].dataset, pictures, systems[0].origin["split"])
+    images = images.filter(pk__range=(first, last))
     stored = Count("captions", filter=Q(captions__system__in=systems))
-    left = images.alias(stored=stored).filter(stored__lt=len(systems))
-    total = images.count()
-    done = total - left.count()
+    left = list(images.alias(stored=stored).filter(stored__lt=len(systems)).order_by("pk"))
+    done = (total := images.count()) - len(left)
     progress = work.phase("Captioning", total, "images", start=done)
-    for batch, captions in caption_images(runs, _paged(left), cache_folder(), work.check):
-        earlier = Caption.objects.filter(system__in=systems, image__in=batch)
-        known = set(earlier.values_list("system", "image"))
-        work.store(
+    for batch, captions in caption_images(runs, left, cache_folder(), work.check):
+        rows = (
             Caption(system=system, image=image, text=each.text, attention=each.attention)
             for system, written in zip(systems, captions, strict=True)
             for image, each in zip(batch, written, strict=True)
-            if (system.pk, image.pk) not in known
         )
+        work.store(rows, skip_stored=True)
         progress(done := done + len(batch))
+    return Outcome("")
 
 
-def _paged(images: QuerySet[Image]) -> Iterator[Image]:
-    """Without holding every image in memory, or a cursor open while captions are written."""
-    last = 0
-    while page := list(images.filter(pk__gt=last).order_by("pk")[:IMAGES_A_QUERY]):
-        yield from page
-        last = page[-1].pk
+def _loaded(work: Work, runs: list[Planned]) -> list[Run]:
+    """Once for all the chunks that this process takes of one try at a job."""
+    if (claim := (work.job.whole or work.job).holder) not in _kept:
+        _kept.clear()
+        loader, folders = Loader(device_for(work), work), model_folders()
+        _kept[claim] = [loader.run(run, folders) for run in runs]
+    return _kept[claim]
 
 
 def _caution(card: Card | None, dataset: Dataset, images: QuerySet[Image]) -> str:
     if not card:  # nothing is known of what a hub model has seen
         return ""
-    trained_on = {"train"}
+    trained_on = set(TRAINING_SPLITS)
     if card.data.startswith(f"{dataset}: ") and "train" not in dataset.splits():
         trained_on.add("")
     if seen := images.filter(split__in=trained_on).count():

@@ -1,4 +1,4 @@
-"""Files of the data folder that other machines need: models, checkpoints and uploaded models.
+"""Files of the data folder that other machines need: models, checkpoints and curves.
 
 With S3, a file is pushed once written and pulled before it is read. Without, nothing moves.
 """

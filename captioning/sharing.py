@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import IO
 
 from django.conf import settings
-from django.db import transaction
 from django.urls import reverse
 
-from captioning import nets
+from captioning import mirror, nets
 from captioning.catalogue import folder_of_job
 from captioning.formats import InputError
 from captioning.formats.archives import unzip
@@ -58,8 +57,8 @@ def is_published(job: Job) -> bool:
     return TrainedModel.objects.filter(job=job).exists()
 
 
-@transaction.atomic
 def publish_model(job: Job, name: str) -> None:
+    mirror.push(*(folder_of_job(job) / file for file in MODEL_FILES))
     directory = folder_of_job(job).relative_to(settings.DATA_FOLDER).as_posix()
     TrainedModel.objects.create(name=check_model_name(name), job=job, directory=directory)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.urls import reverse
 
+from captioning import mirror
 from captioning.catalogue import find_model, folder_of_job, model_folders
 from captioning.encoding import Loader, cache_folder, device_for
 from captioning.formats import InputError
@@ -20,7 +21,7 @@ from captioning.nets.batching import images_a_batch
 from captioning.nets.encoders import needs_pictures
 from captioning.nets.encoders.base import joint_digest
 from captioning.nets.features import Extractor
-from captioning.nets.history import SAMPLES, Epoch, History
+from captioning.nets.history import HISTORY_FILE, SAMPLES, Epoch, History
 from captioning.planning.models import usable_images
 from captioning.sharing import is_published, publish_model
 
@@ -94,6 +95,7 @@ def _splits(images: list[Image], seed: int) -> dict[str, list[Image]]:
 def _run_epochs(work: Work, trainer: Trainer, sampled: list[str]) -> None:
     checkpoint, folder = work.job.folder / "checkpoint.pt", folder_of_job(work.job)
     work.job.folder.mkdir(parents=True, exist_ok=True)
+    mirror.pull(checkpoint, changing=True)
     if checkpoint.exists():
         trainer.load_checkpoint(checkpoint)
         work.log(f"Going on after epoch {len(trainer.history)}.")
@@ -106,6 +108,7 @@ def _run_epochs(work: Work, trainer: Trainer, sampled: list[str]) -> None:
             _write_events(folder / "tensorboard", epoch)
         trainer.save_checkpoint(checkpoint)
         History(sampled, trainer.history).write(folder)
+        mirror.push(checkpoint, folder / HISTORY_FILE)
         work.log(
             f"Epoch {epoch.number}: loss {epoch.loss:.3f}, dev loss {epoch.dev_loss:.3f}, "
             f"dev {metric} {epoch.scores[settings.metric]:.3f}. Sample: {epoch.samples[0]}"

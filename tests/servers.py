@@ -3,6 +3,7 @@
 `python -m tests.servers COMMAND...` runs a command, such as pytest, with the first two at hand.
 """
 
+import logging
 import os
 import shutil
 import signal
@@ -126,6 +127,7 @@ def s3_server():
     import boto3
     from moto.server import ThreadedMotoServer
 
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = ThreadedMotoServer("127.0.0.1", port := free_port(), verbose=False)
     server.start()
     url, keys = f"http://127.0.0.1:{port}", {"aws_access_key_id": "a", "aws_secret_access_key": "b"}

@@ -39,8 +39,8 @@ def share(
     with every_heartbeat(report):
         while chunks.filter(state=Job.State.DONE).count() < size:
             work.check()
-            if failed := chunks.filter(state=Job.State.FAILED).first():
-                raise InputError(failed.error)
+            if ended := chunks.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED]).first():
+                raise InputError(ended.error) if ended.error else Cancelled()
             if free := chunks.filter(state=Job.State.QUEUED).first():
                 run_job(free.pk)
             else:

@@ -44,6 +44,7 @@ def work(queue: str) -> None:
             resend_forgotten(queue)
             prune_broker()
 
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's, which would load every page's code
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root, as in a container
     Worker.objects.filter(seen__lt=Now() - timedelta(days=1)).delete()
     worker_ready.connect(lambda **details: beat(), weak=False)

@@ -4,9 +4,11 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from captioning import mirror
 from captioning.metrics.method import Method, is_outdated
 from captioning.models.datasets import Dataset, Image, ReferenceSet
 from captioning.models.published import NAME_LENGTH, Publishable
+from captioning.nets.card import MODEL_FILES
 
 
 class TrainedModel(models.Model):
@@ -19,7 +21,9 @@ class TrainedModel(models.Model):
 
     @property
     def folder(self) -> Path:
-        return settings.DATA_FOLDER / self.directory
+        folder = settings.DATA_FOLDER / self.directory
+        mirror.pull(*(folder / name for name in MODEL_FILES))
+        return folder
 
 
 class System(Publishable):

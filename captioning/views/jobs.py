@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 
 from django.core.paginator import Paginator
+from django.db.models.functions import Now
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import cache_control
@@ -9,7 +10,7 @@ from django.views.decorators.http import require_POST
 from captioning.curves import training_curves
 from captioning.formats.pictures import served_jpeg
 from captioning.jobs.control import cancel_job, retry_job
-from captioning.jobs.kinds import KINDS
+from captioning.jobs.kinds import KINDS, QUEUES
 from captioning.models import Job, Worker
 from captioning.trials import photograph_of, tried_captions
 from evalsite.roles import Request, for_admins
@@ -20,7 +21,9 @@ JOBS_A_PAGE = 30
 @for_admins
 def index(request: Request) -> HttpResponse:
     page = Paginator(Job.objects.all(), JOBS_A_PAGE).get_page(request.GET.get("page"))
-    return render(request, "captioning/jobs.html", {"page": page, **liveness(page)})
+    context = {"page": page, **liveness(page), "workers": Worker.alive()}
+    context["unserved"] = sorted(set(QUEUES) - Worker.live_queues())
+    return render(request, "captioning/jobs.html", context)
 
 
 @for_admins
@@ -59,5 +62,8 @@ def retry(request: Request, pk: int) -> HttpResponse:
 
 def liveness(jobs: Iterable[Job]) -> dict[str, object]:
     active = [job for job in jobs if job.active]
-    awaited = {KINDS[job.kind].queue for job in active if job.state == Job.State.QUEUED}
+    # A command runs its own job, and needs no worker for as long as it renews the lease.
+    held = Job.objects.filter(state=Job.State.RUNNING, lease_ends__gt=Now())
+    running = set(held.values_list("pk", flat=True))
+    awaited = {KINDS[job.kind].queue for job in active if job.pk not in running}
     return {"active": bool(active), "unserved": sorted(awaited - Worker.live_queues())}

@@ -120,8 +120,8 @@ def test_a_servers_pages_read_features_only_where_that_is_allowed(signed_in, set
 def stop_once(monkeypatch, method, when):
     real, stops = getattr(Work, method), [Cancelled]
 
-    def stopping(work, *arguments):
-        real(work, *arguments)
+    def stopping(work, *arguments, **options):
+        real(work, *arguments, **options)
         if stops and when(*arguments):
             raise stops.pop()
 
