@@ -14,6 +14,7 @@ from captioning.encoding import Loader, cache_folder, device_for
 from captioning.formats import InputError
 from captioning.jobs.work import Outcome, Work
 from captioning.metrics import METRIC_NAMES, References, usual_sentences
+from captioning.metrics.describing import TRAINING_SPLITS
 from captioning.metrics.sentences import split_sentences
 from captioning.models import Dataset, Image
 from captioning.nets import Captioner, Card, Examples, Trainer
@@ -26,6 +27,13 @@ from captioning.planning.models import usable_images
 from captioning.sharing import is_published, publish_model
 
 FEWEST_IMAGES = 4
+# What datasets call each split.
+SPLITS = {
+    "train": TRAINING_SPLITS,
+    "dev": ("dev", "val", "valid", "validation"),
+    "test": ("test",),
+    "": ("",),
+}
 JOINED = "Each image's captions were joined into a paragraph: these are not real paragraphs."
 
 
@@ -77,7 +85,7 @@ def _train(work: Work, dataset: Dataset, card: Card) -> None:
 
 def _splits(images: list[Image], seed: int) -> dict[str, list[Image]]:
     """Without a train split, train on the unsplit images; without a dev split, hold out a tenth."""
-    splits = {key: [i for i in images if i.split == key] for key in ("train", "dev", "test", "")}
+    splits = {key: [i for i in images if i.split in names] for key, names in SPLITS.items()}
     unsplit = splits.pop("")
     pool = splits["train"] = splits["train"] or unsplit
     if len(pool) < FEWEST_IMAGES:

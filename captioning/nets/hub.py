@@ -154,4 +154,8 @@ def _load(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
     # What is missing would be left random. Nothing reads a vision encoder's pooler.
     if missing := [key for key in report["missing_keys"] if ".pooler." not in key]:
         raise ValueError(f"its weights lack {min(missing)}.")
-    return AutoProcessor.from_pretrained(folder, trust_remote_code=False), net
+    processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
+    # SmolVLM would enlarge any picture and read it as up to 17 tiles, which is for documents.
+    if hasattr(pictures := getattr(processor, "image_processor", None), "do_image_splitting"):
+        pictures.do_image_splitting = False
+    return processor, net

@@ -117,6 +117,14 @@ def test_a_servers_pages_read_features_only_where_that_is_allowed(signed_in, set
     assert "CAPTIONJURY_IMPORT_DIRS" in page.context["form"].errors["encoder"][0]
 
 
+def test_karpathys_restval_is_trained_on_and_val_validates(train, dataset):
+    splits = ["train", "restval", "restval", "train", "val", "val"]
+    for image, split in zip(dataset.images.all(), splits, strict=True):
+        dataset.images.filter(pk=image.pk).update(split=split)
+    assert train("mine --epochs 1").error == ""
+    assert Card.read(TrainedModel.objects.get().folder).data == "shapes: 4 train, 2 dev images."
+
+
 def stop_once(monkeypatch, method, when):
     real, stops = getattr(Work, method), [Cancelled]
 

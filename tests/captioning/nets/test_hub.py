@@ -26,7 +26,7 @@ def folder(tmp_path_factory):
     config.vision_config.update(small)
     torch.manual_seed(0)
     AutoModelForImageTextToText.from_config(config, dtype=torch.float32).save_pretrained(made)
-    AutoProcessor.from_pretrained(NAME, do_image_splitting=False).save_pretrained(made)
+    AutoProcessor.from_pretrained(NAME).save_pretrained(made)
     return made
 
 
@@ -58,6 +58,7 @@ def test_its_caption_is_what_transformers_generates_after_the_prompt(model):
         [{"role": "user", "content": content}], add_generation_prompt=True
     )
     inputs = model.processor(text=text, images=[IMAGES[0].picture()], return_tensors="pt")
+    assert inputs["pixel_values"].shape[1] == 1  # tile
     answer = model.net.generate(**inputs, max_new_tokens=6, do_sample=False)[0, -6:]
     assert texts(model, IMAGES[:1]) == [" ".join(model.processor.decode(answer).split())]
 
