@@ -14,7 +14,7 @@ from annotations.stats.significance import ALPHA
 POWER = 0.8
 MOST_RATERS = 5  # an item; more add next to nothing
 SHARED_ITEMS = 60  # that should have two raters, for agreement
-LEAST_OVERLAP, MOST_OVERLAP = 10, 25  # per cent
+LEAST_OVERLAP, MOST_OVERLAP = 10, 20  # per cent
 SMALLEST_POOL = 5  # with fewer, hardly any difference survives the test against tastes
 # The variance from tastes, over that from images, at which false winners are twice as common.
 TOLERATED = float(special.ndtri(ALPHA / 2) / special.ndtri(ALPHA)) ** 2 - 1

@@ -78,14 +78,14 @@ def test_a_new_study_takes_the_recommended_design_wherever_it_is_made(pair, sign
     # Two systems, 80% power and a difference of a quarter of the spread: 128 images by the
     # textbook, a little fewer for the overlap, and more for the raters' tastes.
     made = study_from({"name": "yaml", "dataset": "shapes"})
-    assert (made.raters_an_item, made.overlap) == (1, 23)
+    assert (made.raters_an_item, made.overlap) == (1, 20)
     assert 120 < made.images < 145
     call_command("study", "create", "command", "--dataset=shapes")
     assert Study.objects.get(name="command").images == made.images
-    assert f"{made.images} images, with 1 rater an item and 23% overlap" in capsys.readouterr().err
+    assert f"{made.images} images, with 1 rater an item and 20% overlap" in capsys.readouterr().err
 
     given = study_from({"name": "given", "dataset": "shapes", "images": "40"})
-    assert (given.images, given.raters_an_item, given.overlap) == (40, 1, 25)
+    assert (given.images, given.raters_an_item, given.overlap) == (40, 1, 20)
     three = create_study("three", pair, raters_an_item=3)
     assert three.overlap == 0
     assert made.images / 2 < three.images < made.images

@@ -115,14 +115,14 @@ def test_the_detectable_difference_has_the_power_of_the_noncentral_t():
 def test_it_recommends_the_fewest_images_and_more_raters_only_when_images_run_out():
     planner = Planner(NOISE, systems=2, available=1000)
     design = planner.recommend(0.2)
-    assert (design.raters, design.overlap) == (1, 25)
+    assert (design.raters, design.overlap) == (1, 20)
     assert planner.detectable(design) <= 0.2 < planner.detectable(planner.design(design.images - 1))
     short = Planner(NOISE, 2, available=90)
     design = short.recommend(0.2)
     assert (design.images, design.raters) == (90, 2)
     assert short.detectable(design) <= 0.2 < short.detectable(Design(90, 2, design.overlap - 1))
-    assert short.recommend(0.2, raters=1) == Design(90, 1, 25)
-    assert Planner(NOISE, 2, available=20).recommend(0.2) == Design(20, 1, 25)
+    assert short.recommend(0.2, raters=1) == Design(90, 1, 20)
+    assert Planner(NOISE, 2, available=20).recommend(0.2) == Design(20, 1, 20)
     assert Planner(NOISE, 2, available=1).recommend(0.2).images == 1
 
 
