@@ -82,10 +82,13 @@ def open_study(admin):
     return study
 
 
-def keep_rating(admin, study, over, times, errors):
+def new_annotator(admin, study):
     rater = admin.api("POST", "raters/", json={"study": study})
     client = Client(admin.site, admin.api("POST", f"raters/{rater['id']}/token/")["token"])
-    stage = client.api("POST", f"studies/{study}/next/")
+    return client, client.api("POST", f"studies/{study}/next/")
+
+
+def keep_rating(client, stage, over, times, errors):
     rating = {"position": stage["cards"][0]["position"], "criterion": stage["criteria"][0]["id"]}
     while not over.wait(PAUSE):
         began = time.perf_counter()
@@ -102,10 +105,12 @@ def peak(pid):
     return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e9
 
 
-def import_while_rating(admin, study, path):
+def import_while_rating(admin, annotators, path):
     over, times, errors = threading.Event(), [], []
-    arguments = admin, study, over, times, errors
-    threads = [threading.Thread(target=keep_rating, args=arguments) for _ in range(ANNOTATORS)]
+    threads = [
+        threading.Thread(target=keep_rating, args=(*each, over, times, errors))
+        for each in annotators
+    ]
     for thread in threads:
         thread.start()
     began = time.perf_counter()
@@ -150,9 +155,10 @@ def main(size):
         admin = Client(site.url, site.run("token", "make", "benchmark").stdout.strip())
         admin.get(link)
         study, seconds = open_study(admin), []
+        annotators = [new_annotator(admin, study) for _ in range(ANNOTATORS)]
         for images in (size // 10, size):
             path = write_coco(Path(folder, f"{images}.json"), images)
-            dataset, taken = import_while_rating(admin, study, path)
+            dataset, taken = import_while_rating(admin, annotators, path)
             assert dataset["images"] == images
             seconds.append(taken)
         print(f"ten times the size took {seconds[1] / seconds[0]:.1f} times as long")

@@ -1,6 +1,7 @@
 from functools import partial
 from typing import Any
 
+from django.db.models import QuerySet
 from django.forms import Form
 from django.http import HttpResponseBase
 from django_filters import rest_framework as filters
@@ -146,11 +147,16 @@ class ReferenceSerializer(serializers.ModelSerializer):
 
 
 class ReferenceFilter(filters.FilterSet):
-    dataset = filters.ModelChoiceFilter("reference_set__dataset", queryset=Dataset.objects.all())
+    dataset = filters.ModelChoiceFilter(
+        "reference_set__dataset", method="of_dataset", queryset=Dataset.objects.all()
+    )
 
     class Meta:
         model = Reference
         fields = ("image",)
+
+    def of_dataset(self, rows: QuerySet, name: str, dataset: Dataset) -> QuerySet:
+        return rows.filter(reference_set=dataset.references_id)  # a join would sort them all
 
 
 class References(Resource):
@@ -158,6 +164,6 @@ class References(Resource):
 
     queryset = Reference.objects.filter(
         reference_set__in=Dataset.objects.exclude(references=None).values("references")
-    )
+    ).order_by("reference_set_id", "pk")
     serializer_class = ReferenceSerializer
     filterset_class = ReferenceFilter

@@ -71,7 +71,9 @@ def store_references(work: Work, dataset: Dataset, records: Sequence[ImageRecord
     texts = [text for record in records for text in record.references]
     work.phase("Measuring the references")
     references = dataset.reference_sets.create(
-        sentences=usual_sentences([texts]),
+        sentences=usual_sentences(
+            [texts[:: len(texts) // 20_000 + 1]]
+        ),  # a sample settles a median
         mean_words=mean_words(texts),
         job=work.job,
         complete=False,

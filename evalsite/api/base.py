@@ -84,7 +84,8 @@ def _like(bound: forms.BoundField) -> serializers.Field:
     if isinstance(field, forms.MultipleChoiceField):
         return serializers.ListField(child=serializers.CharField(), **common)
     if isinstance(field, forms.BooleanField):
-        return serializers.BooleanField(**common)
+        # With no default, a multipart body that leaves it out would mean false.
+        return serializers.BooleanField(default=bool(bound.initial), help_text=about)
     if isinstance(field, forms.FloatField):
         return serializers.FloatField(**common)
     if isinstance(field, forms.IntegerField):

@@ -24,6 +24,18 @@ def test_a_token_is_shown_once_kept_as_a_digest_and_can_be_revoked(signed_in, sc
     assert [event.action for event in Event.objects.all()] == ["revoked", "let in"]
 
 
+def test_a_command_makes_lists_and_revokes_tokens(db, script):
+    def token(*arguments):
+        call_command("token", *arguments, stdout=(printed := io.StringIO()))
+        return printed.getvalue().strip()
+
+    client = script(token("make", "cluster"))
+    number, *rest = token("list").split("\t")
+    assert (rest, client.rows("jobs")) == (["admin", "cluster", "never used"], [])
+    token("revoke", number)
+    client.ask("jobs", 401)
+
+
 def test_a_researcher_neither_sees_nor_revokes_anothers_token(admin, signed_in):
     reader = signed_in("researcher")
     assert not reader.get("/tokens/").context["tokens"]

@@ -5,8 +5,6 @@ import re
 import subprocess
 import sys
 
-import requests
-
 from tests.support import ROOT, colour, write_dataset
 
 # What the example leaves to its reader: a model that gets better.
@@ -34,8 +32,3 @@ def test_the_training_script_reads_back_its_scores(installation, tmp_path):
         ("1", "50.0"),
         ("2", "100.0"),
     ], done.stderr
-
-    number = installation.run("token", "list").stdout.split()[0]
-    installation.run("token", "revoke", number)
-    headers = {"Authorization": f"Bearer {token}"}
-    assert requests.get(f"{installation.url}/api/v1/jobs/", headers=headers).status_code == 401

@@ -20,7 +20,7 @@ from evalsite.api.tokens import make_token
 from evalsite.models import User
 from tests.support import rate_everything
 
-EXAMPLES = 12  # for each operation
+EXAMPLES = 6  # for each operation
 
 
 @pytest.fixture

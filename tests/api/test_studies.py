@@ -24,7 +24,8 @@ def ratings(stage, value=2):
 
 
 def test_a_study_is_made_rated_and_reported_on(admin, systems, rater):
-    made = admin.send("studies", 201, name="pilot", dataset="shapes", images=3, raters_an_item=1)
+    design = {"images": 3, "raters_an_item": 1, "overlap": 0}
+    made = admin.send("studies", 201, name="pilot", dataset="shapes", **design)
     route = f"studies/{made['id']}"
     assert admin.send(f"{route}/open")["progress"] == [0, 3]
     annotator = rater(made["id"])
