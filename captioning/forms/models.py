@@ -111,7 +111,8 @@ class TrainingForm(forms.Form):
     )
 
     def __init__(self, *args: Any, preset: str = "") -> None:
-        super().__init__(*args, initial=PRESETS.get(preset))
+        super().__init__(*args)
+        self.initial = dict(PRESETS.get(preset, {}))
         self.fields["started_from"] = forms.ChoiceField(
             label="Start from",
             choices=[("", "Nothing"), *((name, name) for name in model_folders())],

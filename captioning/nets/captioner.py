@@ -134,9 +134,11 @@ class Captioner:
         return [text for texts in self.batch.map(write, len(features)) for text in texts]
 
     def _written(self, tokens: list[int], maps: list[list[float]] | None) -> Written:
-        attention = maps and [
+        if not maps:
+            return Written(self.vocabulary.decode(tokens))
+        attention = [
             (self.vocabulary.words[token], [round(1000 * share) for share in shares])
             for token, shares in zip(tokens, maps, strict=True)
             if token > END
         ]
-        return Written(self.vocabulary.decode(tokens), attention or None)
+        return Written(self.vocabulary.decode(tokens), attention)

@@ -44,5 +44,7 @@ class WordDecoder(Decoder):
         start_at_frequencies(self.words.output, [paragraph for _, paragraph in pairs])
 
     @abstractmethod
-    def own_losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+    def own_losses(
+        self, features: Tensor, paragraphs: Sequence[Encoded], temperature: float
+    ) -> Tensor:
         """Minus the log probability (B,) of tokens that `generate` chose, and of nothing else."""

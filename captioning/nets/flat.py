@@ -14,11 +14,13 @@ from captioning.nets.vocabulary import END, Encoded
 
 class Flat(WordDecoder):
     def losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
-        return self.own_losses(features, [[*paragraph, [END]] for paragraph in paragraphs])
+        return self.own_losses(features, [[*paragraph, [END]] for paragraph in paragraphs], 1)
 
-    def own_losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+    def own_losses(
+        self, features: Tensor, paragraphs: Sequence[Encoded], temperature: float
+    ) -> Tensor:
         tokens = padded([[*chain(*paragraph)] for paragraph in paragraphs], features.device)
-        return self.words.losses(self.words(self.image(features), tokens), tokens)
+        return self.words.losses(self.words(self.image(features), tokens), tokens, temperature)
 
     def generate(self, features: Tensor, decoding: Decoding, draws: Tensor | None) -> Tensor:
         start = self.words.start(self.image(features))

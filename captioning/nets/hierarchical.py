@@ -48,19 +48,21 @@ class Hierarchical(WordDecoder):
         words = self._word_losses(topics, present, paragraphs)
         return SENTENCE_WEIGHT * (stopping * present).sum(1) + WORD_WEIGHT * words
 
-    def own_losses(self, features: Tensor, paragraphs: Sequence[Encoded]) -> Tensor:
+    def own_losses(
+        self, features: Tensor, paragraphs: Sequence[Encoded], temperature: float
+    ) -> Tensor:
         topics, stops = self.plan(features)
-        return self._word_losses(topics, _planned(stops), paragraphs)
+        return self._word_losses(topics, _planned(stops), paragraphs, temperature)
 
     def _word_losses(
-        self, topics: Tensor, present: Tensor, paragraphs: Sequence[Encoded]
+        self, topics: Tensor, present: Tensor, paragraphs: Sequence[Encoded], temperature: float = 1
     ) -> Tensor:
         losses, before = [], None
         for index in range(max(map(len, paragraphs))):
             sentences = [p[index] if index < len(p) else [PAD] for p in paragraphs]
             tokens = padded(sentences, topics.device)
             hidden = self.words(self.context(topics, present, index, before), tokens)
-            losses.append(self.words.losses(hidden, tokens))
+            losses.append(self.words.losses(hidden, tokens, temperature))
             before = second_last(hidden, tokens)
         return torch.stack(losses).sum(0)
 

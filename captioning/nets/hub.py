@@ -141,7 +141,7 @@ def _load(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
         raise ValueError("it is quantised. Name the model that it was made from.")
     if not any(folder.glob("*.safetensors")):
         raise ValueError("it has no safetensors weights, and a pickle is never opened.")
-    net, report = AutoModelForImageTextToText.from_pretrained(
+    loaded: Any = AutoModelForImageTextToText.from_pretrained(
         folder,
         config=config,
         dtype=dtype,
@@ -151,11 +151,12 @@ def _load(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
         use_safetensors=True,
         output_loading_info=True,
     )
+    net, report = loaded
     # What is missing would be left random. Nothing reads a vision encoder's pooler.
     if missing := [key for key in report["missing_keys"] if ".pooler." not in key]:
         raise ValueError(f"its weights lack {min(missing)}.")
     processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
     # SmolVLM would enlarge any picture and read it as up to 17 tiles, which is for documents.
-    if hasattr(pictures := getattr(processor, "image_processor", None), "do_image_splitting"):
-        pictures.do_image_splitting = False
+    if hasattr(getattr(processor, "image_processor", None), "do_image_splitting"):
+        processor.image_processor.do_image_splitting = False
     return processor, net

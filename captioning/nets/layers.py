@@ -114,8 +114,8 @@ class WordRNN(nn.Module):
         context = context[:, None]
         return self.rnn(torch.cat([context, self._inputs(context, tokens[:, :-1])], dim=1))[0]
 
-    def losses(self, hidden: Tensor, tokens: Tensor) -> Tensor:
-        return token_losses(self.output(self.dropout(hidden[tokens != PAD])), tokens)
+    def losses(self, hidden: Tensor, tokens: Tensor, temperature: float = 1) -> Tensor:
+        return token_losses(self.output(self.dropout(hidden[tokens != PAD])) / temperature, tokens)
 
     def start(self, context: Tensor) -> State:
         """The context (B, E); each layer's cell state, if it has one, and output (B, H); and the

@@ -20,6 +20,8 @@ from captioning.nets.settings import Decoding, Training
 from captioning.nets.vocabulary import FULL_STOP, PAD, Encoded, Vocabulary
 
 SAMPLES = 5
+# At 1, most of the gradient is spent on unlikely captions, which no beam would write.
+TEMPERATURE = 0.5
 
 
 def advantages(rewards: Tensor) -> Tensor:
@@ -53,7 +55,9 @@ class SelfCritical(Corpus):
         sentences = min(model.card.decoding.sentences, self._sentences)
         with torch.no_grad():
             draws = send(torch.rand(len(features), DRAWS), features.device)
-            tokens = decoder.generate(features, Decoding(sentences, 1, temperature=1), draws)
+            tokens = decoder.generate(
+                features, Decoding(sentences, 1, temperature=TEMPERATURE), draws
+            )
         samples = tokens.tolist()
         captions = [
             (str(pairs[number // SAMPLES][0]), model.vocabulary.decode(sample))
@@ -64,7 +68,8 @@ class SelfCritical(Corpus):
         rewards = send(rewards, features.device).view(-1, SAMPLES)
         if torch.is_autocast_enabled(features.device.type):
             torch.clear_autocast_cache()  # of weights that were cast with no gradient
-        surprise = decoder.own_losses(features, list(map(_sentences, samples))).view(-1, SAMPLES)
+        paragraphs = list(map(_sentences, samples))
+        surprise = decoder.own_losses(features, paragraphs, TEMPERATURE).view(-1, SAMPLES)
         return (advantages(rewards) * (surprise - surprise.detach()) - rewards).mean(1)
 
 

@@ -133,7 +133,7 @@ class Decoding(Search):
 
     def changed(self, text: str) -> Self:
         """By words such as `greedy`, `beam=5 length_penalty=0.7` or `top_p=0.9, seed=1`."""
-        kinds = {each.name: type(each.default) for each in fields(self)}
+        kinds: dict[str, type] = {each.name: type(each.default) for each in fields(self)}
         changes: dict[str, Any] = {}
         for word in re.findall(r"[^\s,;]+", re.sub(r"\s*=\s*", "=", text.lower())):
             name, _, value = {"greedy": "beam=1", "default": ""}.get(word, word).partition("=")

@@ -5,7 +5,7 @@ The thesis's detector is DenseCap, which runs only on Lua Torch. This one is DET
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 from PIL.Image import Image, Resampling
@@ -41,9 +41,13 @@ class Regions(Encoder):
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         try:
-            net, report = DetrForObjectDetection.from_pretrained(
-                path.parent, use_safetensors=True, output_loading_info=True
+            loaded: Any = DetrForObjectDetection.from_pretrained(
+                path.parent,
+                attn_implementation=None,
+                use_safetensors=True,
+                output_loading_info=True,
             )
+            net, report = loaded
             if report["missing_keys"]:  # which would be left random
                 raise ValueError(f"it lacks {min(report['missing_keys'])}")
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:

@@ -27,15 +27,15 @@ def test_what_is_reinforced_is_the_chance_of_exactly_what_was_written(family, se
 
     def watched(state, tokens):
         scores, state = step(state, tokens)
-        seen.append(scores[0].clone())
+        seen.append((scores[0] / 0.7).log_softmax(0))
         return scores, state
 
     decoder.words.step = watched
-    decoding = Decoding(sentences, 1, temperature=1)
+    decoding = Decoding(sentences, 1, temperature=0.7)
     paragraph = _sentences(decoder.generate(features, decoding, torch.rand(1, 126))[0].tolist())
     tokens = [token for sentence in paragraph for token in sentence]
     chance = sum(scores[token].item() for scores, token in zip(seen, tokens, strict=True))
-    assert decoder.own_losses(features, [paragraph]).item() == pytest.approx(-chance, rel=1e-4)
+    assert decoder.own_losses(features, [paragraph], 0.7).item() == pytest.approx(-chance, rel=1e-4)
 
 
 def test_the_reward_is_cider_d():

@@ -1,0 +1,56 @@
+"""Follows docs/contributing.md, block by block, in a copy of the source."""
+
+import json
+import re
+import shutil
+import sys
+
+import pytest
+
+from tests.support import ROOT, write_dataset
+
+PAGE = (ROOT / "docs" / "contributing.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def follow(installation, tmp_path):
+    copy = tmp_path / "checkout"
+    for folder in ("evalsite", "captioning", "annotations"):
+        shutil.copytree(
+            ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("*.safetensors")
+        )
+    shutil.copy(ROOT / "manage.py", copy)
+    installation.program = [sys.executable, str(copy / "manage.py")]
+
+    def follow(heading, imports=""):
+        """Makes the section's two changes, and returns its commands' arguments."""
+        section = PAGE.partition(f"## {heading}\n")[2].partition("\n## ")[0]
+        source, line, commands = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
+        new, registry = (copy / path for path in re.findall(r"`(captioning/\S+)`:", section))
+        new.write_text(source)
+        opening = re.search(r"a line to `(\w+)`", section)[1] + " = {\n"
+        registry.write_text(registry.read_text().replace(opening, imports + opening + line))
+        return [command.split()[1:] for command in commands.splitlines()]
+
+    return follow
+
+
+def test_a_family_is_a_file_and_a_line(follow, installation, tmp_path):
+    commands = follow("Adding a family")
+    installation.run("import", "dataset", write_dataset(tmp_path / "data"), "--name", "Flickr8k")
+    for command in commands:
+        installation.run(*command)
+    (card,) = installation.home.glob("models/*/card.json")
+    assert json.loads(card.read_text())["architecture"]["family"] == "bigram"
+    assert len(installation.sql("SELECT 1 FROM captioning_caption WHERE text LIKE '_%.'")) == 6
+
+
+def test_a_metric_is_a_file_and_a_line(follow, installation, tmp_path):
+    (command,) = follow("Adding a metric", "from captioning.metrics.precision import precision\n")
+    files = {
+        "references.json": write_dataset(tmp_path / "data"),
+        "captions.json": tmp_path / "c.json",
+    }
+    files["captions.json"].write_text('[{"image_id": 1, "caption": "A red round square"}]')
+    scores = json.loads(installation.run(*(files.get(word, word) for word in command)).stdout)
+    assert scores["corpus"] == {"precision": 0.75}
