@@ -160,8 +160,8 @@ class RatingsForm(OwnScoresForm):
     )
     file = forms.FileField(
         label="Ratings",
-        help_text="CSV, XLSX or JSON, with a row for each rating or a column for each criterion, "
-        "rater or system. Or Flickr8k's expert or CrowdFlower file.",
+        help_text="CSV, XLSX or JSON, with a row for each rating or a column for each criterion "
+        "or rater. Or Flickr8k's expert or CrowdFlower file.",
     )
     order = NamesField(
         required=False, help_text="If the ratings are words: those words, worst first, with commas."

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from annotations.description import describe, study_from
 from annotations.drafts import SETTINGS, delete_draft
-from annotations.models import Study
+from annotations.models import Entry, Study
 from annotations.planning import plan_ratings_import
 from annotations.studies import close_study, extend_study, open_study, pause_study
 from captioning.api.imports import ImportInput, imported
@@ -19,7 +19,7 @@ from evalsite.api.base import ADMINS, RESEARCHERS, Input, Resource
 
 
 class StudySerializer(serializers.ModelSerializer):
-    systems = serializers.ListField(child=serializers.CharField(), source="system_names")
+    systems = serializers.SerializerMethodField()
     criteria: Any = serializers.SlugRelatedField("name", many=True, read_only=True)
     progress = serializers.ListField(
         child=serializers.IntegerField(), help_text="The assignments finished, and those asked for."
@@ -31,6 +31,12 @@ class StudySerializer(serializers.ModelSerializer):
             *("id", "name", "dataset", "state", "design", "systems", "criteria", "images"),
             *("progress", "created"),
         )
+
+    def get_systems(self, study: Study) -> list[str]:
+        """Imported ratings bring only their systems' names."""
+        entries = Entry.objects.filter(item__sample__study=study).exclude(system="")
+        names = entries.order_by("system").values_list("system", flat=True).distinct()
+        return study.system_names() or list(names)
 
 
 class DescriptionInput(Input, serializers.ModelSerializer):

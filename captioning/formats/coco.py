@@ -14,7 +14,10 @@ NAME = "COCO captions"
 
 
 def recognises(document: Document) -> bool:
-    return isinstance(document.json, dict) and {"images", "annotations"} <= document.json.keys()
+    match document.json:
+        case {"images": _, "annotations": _} | {"images": [{"file_name": _}, *_], "licenses": _}:
+            return True  # the second is a test set, whose references are not public
+    return False
 
 
 def read(document: Document) -> list[ImageRecord]:
@@ -30,7 +33,8 @@ def read(document: Document) -> list[ImageRecord]:
         images[key] = ImageRecord(name, "" if key == name else key, split)
         names.add(name)
 
-    for number, entry in enumerate(get_list(document.json, "annotations", document.name), start=1):
+    annotations = get_list({"annotations": []} | document.json, "annotations", document.name)
+    for number, entry in enumerate(annotations, start=1):
         place = f"{document.name}, annotation {number}"
         key = as_id(get(entry, "image_id", place), place)
         if not (image := images.get(key)):

@@ -1,14 +1,16 @@
 """Which of a table's columns plays which role. What is in doubt is asked, never guessed."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from captioning.formats.errors import InputError, Question, listing
 from captioning.formats.identifiers import ImageIndex
-from captioning.formats.names import NAMES, called, key
+from captioning.formats.names import NAMES, called, key, roles
 from captioning.formats.reading import Reading, Recognised
 from captioning.formats.rows import NO_VALUE, NUMBER, Table
 
 OPTIONS = {option.partition("_")[0]: option for option in vars(Reading()) if "_column" in option}
+LIKE_IMAGE = re.compile("image|img|photo|pic|file|id$")
 
 
 class Columns:
@@ -49,8 +51,14 @@ class Columns:
         texts = (str(cell).casefold() for cell in cells if not isinstance(cell, dict | bool))
         return [text for text in texts if text not in NO_VALUE]
 
+    def _numeric(self, column: str) -> bool:
+        return bool(values := self._values(column)) and not are_texts(values)
+
     def usual(self, role: str) -> list[str]:
-        return next(filter(None, (called(names, self.rest()) for names in NAMES[role])), [])
+        found = (called(names, self.rest()) for names in NAMES[role])
+        if role in ("caption", "reference"):  # a `target` may be a class, and a `sentence` a count
+            found = ([c for c in each if key(c) == role or not self._numeric(c)] for each in found)
+        return next(filter(None, found), [])
 
     def take(self, role: str, columns: list[str]) -> list[str]:
         for column in columns:
@@ -82,6 +90,13 @@ class Columns:
     def image(self, index: ImageIndex) -> str:
         """A table may have both an ID and a file name. They do not compete if they agree."""
         found = self.chosen("image") or self.usual("image")
+        if list(map(key, found)) == ["id"] and not self.reading.image_column:
+            # It may only number the rows, and still match images that are numbered too.
+            found += [
+                column
+                for column in self.rest(lambda ids: bool(ids) and all(map(index.knows, ids)))
+                if LIKE_IMAGE.search(key(column)) and not roles(column)
+            ]
         if len(found) < 2:
             return self.one("image", required=True)
         matches = {c: [self._match(index, r[c]) for r in self.table.rows] for c in found}
@@ -98,6 +113,17 @@ class Columns:
             return index.find(identifier, "")
         except InputError:  # it fits several images, so the other column must decide
             return None
+
+    def telling_apart(self) -> list[str]:
+        """Unread columns of a few labels, which alone tell apart some rows of one caption."""
+        rows, taken = self.table.rows, self.recognised.columns
+        known = [c for option, names in taken.items() if option != "rating_columns" for c in names]
+
+        def kinds(*columns: str) -> int:
+            return len({tuple(str(row.cells.get(c)) for c in columns) for row in rows})
+
+        few = (column for column in self.rest() if 2 * kinds(column) <= len(rows))
+        return [column for column in few if kinds(column, *known) > kinds(*known)]
 
     def own_metrics(self) -> dict[str, str]:
         """The column of each of the user's metrics."""

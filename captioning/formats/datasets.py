@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from captioning.formats import coco, flickr, karpathy, paragraphs, reference_tables, regions
 from captioning.formats.documents import Document
@@ -22,6 +23,7 @@ FORMATS = [coco, karpathy, paragraphs, regions, flickr]  # NAME, recognises() an
 TEXT_FILES = (".json", ".jsonl", ".txt", ".token", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
 NOT_REFERENCES = re.compile(r"readme|licen[cs]e|\.lemma\.", re.IGNORECASE)
 METADATA = ("metadata.jsonl", "metadata.csv")
+OTHER_PICTURES = (".heic", ".heif", ".avif", ".jxl")
 NO_FILE = "none"
 
 
@@ -59,6 +61,9 @@ def _read_file(file: File, reading: Reading, recognised: Recognised) -> list[Ima
         images = reference_tables.read(document, reading, recognised)
     if not images:
         raise InputError(f"{file.name}: it lists no images")
+    if file.name.lower() in METADATA:  # Hugging Face's splits are folders, above it or below
+        folder = cast(File, file.parent).name
+        return [replace(i, split=i.split or split_in(f"{folder}/{i.name}")) for i in images]
     return images
 
 
@@ -70,7 +75,10 @@ def _read_files(files: Files, reading: Reading, recognised: Recognised) -> list[
         for path in pictures
         if (text := texts.get(path.lower()) or texts.get(path.lower().rpartition(".")[0]))
     }
-    others = files.keys() - beside.values()
+    # img2dataset leaves a .json beside each image as well.
+    others = files.keys() - {*beside.values(), *(f"{text[:-4]}.json" for text in beside.values())}
+    if unread := [path for path in files if path.lower().endswith(OTHER_PICTURES)]:
+        recognised.formats.append(f"Not read, until converted to JPEG or PNG: {listing(unread)}.")
     candidates = [
         path
         for path in files
@@ -84,14 +92,19 @@ def _read_files(files: Files, reading: Reading, recognised: Recognised) -> list[
     else:
         chosen = metadata or _recognise(candidates, files, reading, ask=not beside)
     if chosen:
-        return _combine(chosen, files, reading, recognised)
+        images = _combine(chosen, files, reading, recognised)
+        if len(pictures) > len(images):
+            recognised.formats.append(
+                f"Of {len(pictures):,} image files, only the {len(images):,} listed are imported."
+            )
+        return images
     if not pictures:
         raise InputError("No image and no file of references is among the files.")
     recognised.formats.append(f"Images, with {counted(len(beside), 'text file')} beside them.")
     return [
         ImageRecord(
             as_id(name, name),
-            split=split_in(posixpath.dirname(name)),
+            split=split_in(name),
             references=_lines(files[beside[path]]) if path in beside else [],
         )
         for path, name in _below_common_folder(pictures).items()

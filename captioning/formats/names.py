@@ -23,6 +23,7 @@ NAMES = {
     "image": [f"{IMAGE_FILES}|{IMAGE_IDS}", "id|imageurl|url"],
     "caption": [
         "captions?|hyps?|hypothes[ie]s|preds?|predictions?|predicted|candidate|output|generated|"
+        "response|"
         "(generated|predicted|pred|candidate|model|system)(caption|text|output)",
         TEXTS,
     ],
@@ -31,7 +32,7 @@ NAMES = {
         r"(captions?|captiontext|raw)\d*",
         rf"({TEXTS}|sentences)\d*",
     ],
-    "rating": ["rating|score|judge?ment|human(rating|score)", "grade|value"],
+    "rating": ["rating|score|judge?ment|human(rating|score)?", "grade|value"],
     "criterion": ["criterion", "criteria|aspect|dimension"],
     "system": ["system", "model|method|(system|model)(name|id)"],
     "rater": ["rater", "(rater|annotator|worker|evaluator|participant)(id|name)?|judgeid"],

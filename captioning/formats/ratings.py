@@ -37,20 +37,25 @@ def read_ratings(
 ) -> tuple[list[RatingRecord], list[str]]:
     """The rows, each matched to one of the images, and any warnings."""
     document, index, recognised = Document(path), ImageIndex(images), recognised or Recognised()
+    warnings = []
     if judgments.recognises(document.text) and not reading.metric_columns:
         recognised.formats.append(f"{path.name}: Flickr8k's judgments.")
         records = list(judgments.read(document.text, path, images))
     else:
         table = read_table(document, reading, index.knows)
-        records = (
-            list(_read_table(Columns(table, reading, recognised), index)) if table.rows else []
-        )
+        columns = Columns(table, reading, recognised)
+        records = list(_read_table(columns, index)) if table.rows else []
+        warnings += [
+            f"{table.name}: rows of one caption differ in the column {column}, which is not read. "
+            "Say so if it names the criterion, rater or system (--criterion-column and the like)."
+            for column in columns.telling_apart()
+        ]
     if all(record.rating is None for record in records):
         raise InputError(f"{path.name}: it holds no rating")
 
     names = {key: index.find(key, path.name) for key in dict.fromkeys(r.image for r in records)}
     unmatched = [key for key, name in names.items() if name is None]
-    warnings = unmatched_warnings(path.name, unmatched, len(names), reading.skip_unmatched)
+    warnings += unmatched_warnings(path.name, unmatched, len(names), reading.skip_unmatched)
     records = [replace(record, image=name) for record in records if (name := names[record.image])]
     _check_consistent(records, path)
     for role in ("criterion", "system", "rater"):
@@ -62,7 +67,10 @@ def _read_table(columns: Columns, index: ImageIndex) -> Iterator[RatingRecord]:
     order = columns.reading.order or ANCHORS
     words = {word.casefold(): float(n) for n, word in enumerate(order, start=1)}
     image, caption = columns.image(index), columns.one("caption", required=True)
-    at, own = {role: columns.one(role) for role in OPTIONAL}, columns.own_metrics()
+    # Outside our exports an `item` may number anything, and would join or part captions.
+    wanted = [role for role in OPTIONAL if role != "item" or columns.usual("rating_id")]
+    at = dict.fromkeys(OPTIONAL, "") | {role: columns.one(role) for role in wanted}
+    own = columns.own_metrics()
     ratings = rating_columns(columns, words)
     spelt: dict[str, bool] = {}  # by criterion: whether its ratings are words
     for row in columns.table.rows:

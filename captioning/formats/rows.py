@@ -11,7 +11,12 @@ from captioning.formats.text import as_caption, as_id, clean, get, shown, whole
 
 NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "#n/a", "<na>"}
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
-LIST = re.compile(r"""\[\s*(["'].*["'])?\s*\]""")
+# As Python or NumPy prints a list or a tuple of captions, or of objects that hold them.
+LIST = re.compile(
+    r"""\[\s*(["'].*(["']|nan|None)|\{(?=.*(caption|raw)["']).*\})?\s*\]"""
+    r"""|\((?=.*["'],)["'].*["'],?\)""",
+    re.DOTALL,
+)
 JSON, WORKBOOK = "JSON", "workbook"
 
 
@@ -76,7 +81,7 @@ def _as_list(text: str, place: str) -> list[object]:
     if not re.search(r"""(?<!\\)(["']) +\1""", text):  # with no comma, Python would join the two
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return list(ast.literal_eval(text))
-    raise InputError(f"{place}: the list of captions lacks a comma or a quote")
+    raise InputError(f"{place}: the list of captions lacks a comma or a quote, or holds nan")
 
 
 def _text_of(value: object) -> object:

@@ -6,16 +6,21 @@ from dataclasses import replace
 
 from captioning.formats.documents import Document
 from captioning.formats.errors import InputError
+from captioning.formats.files import is_picture
 from captioning.formats.identifiers import ImageIndex
 from captioning.formats.records import ImageRecord
 from captioning.formats.text import as_id, numbered_lines
 
-IN_NAME = re.compile(r"(?<![a-z])(train|val|dev|test)(?:ing|id|idation)?(?![a-z])")
+SPLIT = "(train|val|dev|test)(?:ing|id|idation)?"
+IN_FOLDER = re.compile(rf"(?:^|/){SPLIT}[-_ ]?(?:\d*|images|imgs|set|data)/")
+IN_NAME = re.compile(rf"(?<![a-z]){SPLIT}(?![a-z])[^/]*$")
 
 
 def split_in(path: str) -> str:
-    """As in train/dog.jpg or captions_val2017.json."""
-    return match[1] if (match := IN_NAME.search(path.lower())) else ""
+    """As in train/dog.jpg or captions_val2017.json, but not bullet_train/1.jpg or train.jpg."""
+    match = IN_FOLDER.search(path := path.lower())
+    match = match or (None if is_picture(path) else IN_NAME.search(path))
+    return match[1] if match else ""
 
 
 def with_splits(

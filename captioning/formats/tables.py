@@ -17,6 +17,7 @@ from captioning.formats.workbooks import read_sheets
 
 DELIMITERS = {"\t": "tabs", "|": "pipes", ";": "semicolons", ",": "commas"}  # rarest in text first
 NO_TABLE = "not JSON, a table or any other format that is read"
+UNNAMED = "unnamed"
 TOP = 200_000  # characters, in which the header is looked for
 HEADER_WITHIN = 30  # rows, to pass over a title
 WRAPPERS = ("annotations", "results", "predictions", "captions", "ratings", "data")
@@ -116,6 +117,8 @@ def _trimmed(cells: list[str]) -> list[str]:
 def _table(name: str, kind: str, start: Start, lines: Lines, container: str) -> Table:
     header = [clean(cell) for cell in start.header] or ["image", "caption"]
     keys, rows = [key(column) for column in header], []
+    if not header[0] and not start.rank[0]:  # the images may be a data frame's index
+        header[0] = UNNAMED
     for line, cells in lines:
         if line < start.line + bool(start.header) or not any(cells):
             continue
@@ -129,7 +132,8 @@ def _table(name: str, kind: str, start: Start, lines: Lines, container: str) -> 
                 f"{place}: {len(cells)} cells in a table of {len(header)} columns. "
                 f"Text that holds a {container!r} or a quote must be in double quotes."
             )
-        rows.append(Row(place, dict(zip(header, cells, strict=False)), container))
+        named = {column: cell for column, cell in zip(header, cells, strict=False) if column}
+        rows.append(Row(place, named, container))
     return Table(name, kind, [column for column in header if column], rows)
 
 

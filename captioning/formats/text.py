@@ -48,7 +48,7 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 def json_values(text: str, name: str) -> list[tuple[int, Any]]:
     """Each value with its line: one for JSON, many for JSON Lines."""
-    decoder = json.JSONDecoder(object_pairs_hook=_object)
+    decoder = json.JSONDecoder(object_pairs_hook=json_object)
     values, line, counted_to, end = [], 1, 0, 0
     try:
         while start := NOT_BLANK.search(text, end):
@@ -66,7 +66,7 @@ def json_values(text: str, name: str) -> list[tuple[int, Any]]:
     return values
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Left to itself, json keeps the last of two captions for one image."""
     if len(made := dict(pairs)) < len(pairs):
         twice = Counter(key for key, _ in pairs).most_common(1)[0][0]

@@ -103,6 +103,7 @@ def download(chunks: Iterable[bytes], name: str, suffix: str) -> StreamingHttpRe
     disposition = content_disposition_header(True, f"{slugify(name) or 'export'}.{suffix}")
     headers = {"Content-Disposition": disposition}
     kind = TYPES.get(f".{suffix}", "application/octet-stream")
+    kind += "; charset=utf-8" * kind.startswith("text/")
     return StreamingHttpResponse(chunks, content_type=kind, headers=headers)
 
 

@@ -9,6 +9,9 @@ from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework import exceptions, negotiation, pagination, parsers, permissions, throttling
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
+from rest_framework.utils import json
+
+from captioning.formats.text import json_object
 
 
 class HasRole(permissions.BasePermission):
@@ -43,7 +46,9 @@ class Filters(DjangoFilterBackend):
 class JSONParser(parsers.JSONParser):
     def parse(self, stream: IO[Any], *args: Any, **kwargs: Any) -> Any:
         try:
-            return super().parse(stream, *args, **kwargs)
+            return json.load(stream, object_pairs_hook=json_object)
+        except ValueError as error:
+            raise exceptions.ParseError(f"The JSON cannot be read: {error}") from error
         except RecursionError:
             raise exceptions.ParseError("The JSON is nested too deeply.") from None
 

@@ -67,6 +67,7 @@ def test_a_session_needs_the_csrf_token(db):
         ("PUT", "datasets/", "{}", 405, "method_not_allowed", "PUT"),
         ("POST", "datasets/", "{", 400, "parse_error", "JSON"),
         ("POST", "datasets/", "[" * 10**5, 400, "parse_error", "nested too deeply"),
+        ("POST", "systems/", '{"captions": {"4": "a", "4": "b"}}', 400, "parse_error", "twice"),
         ("POST", "datasets/", "{}", 400, "invalid", "name: This field is required"),
         ("POST", "datasets/", '{"\\ud800": 1}', 400, "invalid", "Use file, path"),
         ("POST", "datasets/", '{"name": "d"}', 400, "refused", "Either upload files"),

@@ -49,6 +49,8 @@ def test_a_study_is_made_rated_and_reported_on(admin, systems, rater):
     table = File("ratings.csv", admin.ask(f"{route}/ratings/export"))
     job = admin.send("studies/import", 202, dataset=made["dataset"], name="again", file=table)
     (again,) = admin.rows("studies", job=admin.finish(job)["id"])
+    assert again["systems"] == sorted(made["systems"])
+    assert admin.get(f"/api/v1/{route}/ratings/export/")["Content-Type"].endswith("charset=utf-8")
     assert admin.ask(f"studies/{again['id']}/ratings")["count"] == len(
         admin.rows(f"{route}/ratings")
     )

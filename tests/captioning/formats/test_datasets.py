@@ -13,6 +13,7 @@ from captioning.formats import (
     read_results,
 )
 from captioning.formats.datasets import locate_pictures
+from captioning.formats.reading import Recognised
 
 TOKENS = "a.jpg#0\tA naïve café owner .\na.jpg#1\tHe isn’t there .\nb.jpg#0\tA dog .\n"
 
@@ -148,6 +149,60 @@ def test_references_that_cannot_be_read_do_not_make_a_bare_folder(tmp_path):
 def test_references_that_each_systems_row_repeats_count_once(tmp_path):
     write(tmp_path, {"t": "image,system,hyp,refs\n1,a,x,A dog\n1,b,y,A dog\n1,c,z,A pup"})
     assert read_dataset(tmp_path / "t")[0].references == ["A dog", "A pup"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        ",image,caption\n0,a.jpg,A dog\n1,a.jpg,A pup",
+        "image,caption,target\na.jpg,A dog,3\na.jpg,A pup,3",
+        "image,sentence,text\na.jpg,0,A dog\na.jpg,1,A pup",
+        """image,refs\na.jpg,"('A dog', 'A pup')" """,
+        """image,refs\na.jpg,"['A dog',\n 'A pup']" """,
+        """image,refs\na.jpg,"[{'id': 1, 'caption': 'A dog'}, {'caption': 'A pup'}]" """,
+    ],
+)
+def test_it_reads_references_as_a_data_frame_saves_them(tmp_path, table):
+    path = write(tmp_path, {"t": table}) / "t"
+    assert read_dataset(path) == [ImageRecord("a.jpg", references=["A dog", "A pup"])]
+
+
+@pytest.mark.parametrize("cell", ["['A dog'\n 'A pup']", "['A dog', nan]"])
+def test_a_list_that_cannot_be_read_is_not_one_reference(tmp_path, cell):
+    with pytest.raises(InputError, match="line 2: the list of captions"):
+        read_dataset(write(tmp_path, {"t": f'image,refs\na.jpg,"{cell}"'}) / "t")
+
+
+@pytest.mark.parametrize(
+    ("files", "splits"),
+    [
+        ({"metadata.csv": "file_name,text\ntrain/a.jpg,x\ntest/b.jpg,y"}, ["train", "test"]),
+        ({"train/metadata.csv": "file_name,text\na.jpg,x"}, ["train"]),
+        (dict.fromkeys(["bullet_train/a.jpg", "train.jpg", "val2017/a.jpg"], ""), ["", "", "val"]),
+    ],
+)
+def test_splits_come_from_folders_that_are_named_for_them(tmp_path, files, splits):
+    images = read_dataset(write(tmp_path, files))
+    assert sorted(image.split for image in images) == sorted(splits)
+
+
+def test_it_says_which_image_files_it_leaves_out(tmp_path):
+    files = {"metadata.csv": "file_name,text\na.jpg,x", "a.jpg": "", "b.jpg": "", "c.HEIC": ""}
+    read_dataset(write(tmp_path, files), recognised=(recognised := Recognised()))
+    assert "JPEG or PNG: c.HEIC." in recognised.formats[0]
+    assert recognised.formats[-1] == "Of 2 image files, only the 1 listed are imported."
+
+
+def test_each_images_own_json_does_not_hide_its_text_file(tmp_path):
+    for n in "12":
+        own = json.dumps({"url": n, "caption": "x"})
+        write(tmp_path, {f"{n}.jpg": "", f"{n}.txt": f"Text {n}", f"{n}.json": own})
+    assert [image.references for image in read_dataset(tmp_path)] == [["Text 1"], ["Text 2"]]
+
+
+def test_a_coco_test_set_has_no_references(tmp_path):
+    text = json.dumps({"licenses": [], "images": [{"id": 1, "file_name": "a.jpg"}]})
+    assert read_dataset(write(tmp_path, {"t": text}) / "t") == [ImageRecord("a.jpg", "1")]
 
 
 def test_a_zip_beyond_the_limit_is_refused_unread(tmp_path):

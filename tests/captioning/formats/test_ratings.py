@@ -114,6 +114,7 @@ def test_other_words_need_their_order(read):
             "image,caption,rating,score\n42,x,1,2\n",
             "--rating-columns, choosing from: rating, score",
         ),
+        ("image,caption,score,human\n42,x,1,2\n", "--rating-columns, choosing from: score, human"),
         ("image,caption,fluency,age\n42,x,1,2\n", "--rating-columns, choosing from: fluency, age"),
         ("image,caption,rating,rating\n42,x,1,2\n", "two columns are called rating"),
         ("image,caption,rater,r1,r2\n42,x,me,1,2\n", "say which rater is meant"),
@@ -174,3 +175,18 @@ def test_a_few_symbols_do_not_mislead_the_decoding(read, text, encoding):
 def test_utf_16_with_no_mark_is_refused(read):
     with pytest.raises(InputError, match="line 1: a NUL character"):
         read(f"{HEADER}42,x,1\n".encode("utf-16-le"))
+
+
+def test_an_unread_column_that_tells_ratings_apart_is_named(tmp_path):
+    rows = [f"42,{c},me,{m},{n},{c}{n},1" for c in "xy" for n, m in enumerate(["fluency", "fit"])]
+    (path := tmp_path / "r.csv").write_text(
+        "\n".join(["image,caption,rater,metric,rating,time,batch", *rows])
+    )
+    (warning,) = read_ratings(path, IMAGES)[1]
+    assert "differ in the column metric" in warning
+    assert read_ratings(path, IMAGES, Reading(criterion_column="metric"))[1] == []
+
+
+def test_anothers_item_column_joins_no_captions(read):
+    assert [r.item for r in read("item,image,caption,rating\n1,42,x,1\n1,42,y,2")] == ["", ""]
+    assert read("item,rating_id,image,caption,rating\n1,5,42,x,1")[0].item == "1"

@@ -66,6 +66,8 @@ def table(tmp_path):
             {"caption_columns": ["Prediction"]},
         ),
         ("image_id,file_name,hyp\n7,42.jpg,y", "image-column", {"image_column": "file name"}),
+        ("id,photo_id,hyp\n1,42,y", "image-column", {"image_column": "photo_id"}),
+        (",hyp\n42,y", "image-column", {"image_column": "unnamed"}),
         ("which,hyp\n42,y", "image-column", {"image_column": "which"}),
         ("image,old,new\n42,x,y", "system", {"system": "new"}),
     ],
@@ -104,3 +106,10 @@ def test_a_list_in_a_cell_is_read_or_refused(table):
 )
 def test_titles_and_captions_do_not_decide_the_delimiter(table, text):
     assert table(text).captions == {NAME: "a; b | c"}
+
+
+@pytest.mark.parametrize(
+    "text", ["image,text,prediction\n42,y,3", "image,prompt,response\n42,Describe it,y"]
+)
+def test_a_class_or_a_prompt_is_no_caption(table, text):
+    assert table(text).captions == {NAME: "y"}

@@ -22,6 +22,7 @@ from captioning.formats import (
 )
 from captioning.formats.datasets import locate_pictures
 from captioning.formats.own_scores import read_own_scores
+from captioning.formats.tables import write_table
 
 SAMPLES = Path(__file__).parent / "samples"
 REFERENCES = {
@@ -76,6 +77,9 @@ def resaved(sample, folder):
         text = io.StringIO(sample.read_text("utf-8"))
         rows = list(csv.reader(text, delimiter="\t" if sample.suffix == ".tsv" else ","))
         yield as_workbook(rows, folder / "no suffix")
+        indexed = [[n - 1 if n else "", *row] for n, row in enumerate(rows)]  # by pandas or R
+        (folder / "frame").write_bytes(write_table(indexed))
+        yield folder / "frame"
         for delimiter in ";|\t":
             with (folder / "table").open("w", encoding="utf-8", newline="") as file:
                 writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL)
