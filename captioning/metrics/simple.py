@@ -45,7 +45,7 @@ def _texts(given: ByImage) -> dict[str, list[str]]:
     rows = given.items() if isinstance(given, Mapping) else map(_row, given)
     found: dict[str, list[str]] = {}
     for image, value in rows:
-        texts = value if isinstance(value, list | tuple) else [value]
+        texts: Sequence[Any] = value if isinstance(value, list | tuple) else [value]
         if not all(isinstance(text, str) for text in texts):
             raise MetricError(f"Image {image} has {value!r:.80} where text is expected.")
         found.setdefault(str(image), []).extend(texts)
