@@ -110,12 +110,13 @@ def main(options, scratch):
     print(
         f"{describe_device(device)}, {torch.get_num_threads()} threads, torch {torch.__version__}"
     )
+    clock = time.process_time if options.processor_time else time.perf_counter
     seconds, captions = dict.fromkeys(ways, 0.0), {name: [] for name in ways}
     for block in batches(paths, block_size):
         for name, way in ways.items():
-            began = time.perf_counter()
+            began = clock()
             captions[name] += way(block)  # as text, so the device has finished
-            seconds[name] += time.perf_counter() - began
+            seconds[name] += clock() - began
         report(seconds, captions)
 
 
@@ -139,5 +140,6 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="auto")
     parser.add_argument("--decoding", default="", help="such as greedy; default: the models' own")
     parser.add_argument("--random-weights", action="store_true")
+    parser.add_argument("--processor-time", action="store_true", help="for one thread, if busy")
     with tempfile.TemporaryDirectory() as folder:
         main(parser.parse_args(), Path(folder))

@@ -31,6 +31,7 @@ def main(options, scratch):
     from tests.support import run
 
     files = zip(count(), cycle(sorted(options.folder.glob("*.jpg"))))
+    clock = time.process_time if options.processor_time else time.perf_counter
     loader = Loader(choose_device())
 
     def dataset(size):
@@ -41,12 +42,12 @@ def main(options, scratch):
         return Dataset.objects.get(name=folder.name)
 
     def job(images, models):
-        began = time.perf_counter()
+        began = clock()
         done = run(
             plan_generation(images, models, decodings=["greedy"], sentences=options.sentences)
         )
         assert done.state == "done", done.error
-        return time.perf_counter() - began
+        return clock() - began
 
     if options.memory:  # with a light encoder, beside which any growth is plain
         (encoder,) = loader.encoders("resnet18")
@@ -65,9 +66,9 @@ def main(options, scratch):
     @torch.no_grad()
     def bare(some):
         inputs = [encoder.normalised(batch) for batch in batches(some, encoder.batch.size)]
-        began = time.perf_counter()
+        began = clock()
         torch.cat([encoder.net(batch) for batch in inputs]).cpu()
-        return time.perf_counter() - began
+        return clock() - began
 
     # Half before and half after, so that a machine whose speed drifts favours neither.
     before, whole, after = bare(prepared[::2]), job(images, FAMILY_STARTERS), bare(prepared[1::2])
@@ -81,6 +82,7 @@ if __name__ == "__main__":
     parser.add_argument("--images", type=int, default=500)
     parser.add_argument("--sentences", type=int, default=1)
     parser.add_argument("--memory", action="store_true", help="at --images and ten times as many")
+    parser.add_argument("--processor-time", action="store_true", help="for one thread, if busy")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CAPTIONJURY_HOME"] = str(Path(folder, "home"))
         os.environ |= {
