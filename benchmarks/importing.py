@@ -8,6 +8,7 @@ A tenth of the size is imported first. Linux only, since peak memory is read fro
 
 import io
 import json
+import os
 import random
 import re
 import statistics
@@ -163,6 +164,9 @@ def main(size):
             seconds.append(taken)
         print(f"ten times the size took {seconds[1] / seconds[0]:.1f} times as long")
         print(f"the worker's peak: {max(peak(each.pid) for each in site.processes()):.2f} GB")
+        busy = max(sum(each.cpu_times()[:2]) for each in site.processes())
+        print(f"its processor time, for starting and both imports: {busy:.0f} s")
+        print(f"the machine's load: {os.getloadavg()[0]:.1f}")
         time_pages(admin, dataset)
 
         before, began = peak(site.server.pid), time.perf_counter()
