@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
 
 from django.core.signing import Signer
 from django.db.models import Avg, Count, Q
@@ -85,15 +87,7 @@ def screen_of(assignment: Assignment, rater: Rater) -> Screen:
         references = [shown_text(reference.text) for reference in rows]
         references = references[practice:] or references  # the first is practice's good example
 
-    so_far = finished_by(rater).aggregate(
-        done=Count("pk"), repeats=Count("pk", filter=Q(purpose=Purpose.REPEAT)), pace=Avg("seconds")
-    )
-    done = so_far["done"]
-    unseen = max(0, study.images - done + so_far["repeats"])
-    left = min(unseen, 1 + study.slots.filter(holder=None).order_by()[:unseen].count())
-    if study.repeat_every:
-        left += left // max(1, study.repeat_every - 1) + 2
-    most = max(done + 1, min(done + left, study.cap or done + left))
+    done, most, seconds_left = _progress(rater, assignment.started)
     return Screen(
         "Practice" if practice else f"Image {done + 1:,} of at most {most:,}",
         1 if assignment.part else assignment.stage,
@@ -106,5 +100,21 @@ def screen_of(assignment: Assignment, rater: Rater) -> Screen:
         assignment.comment,
         done,
         most,
-        so_far["pace"] and so_far["pace"] * (most - done),
+        seconds_left,
     )
+
+
+@lru_cache(1000)
+def _progress(rater: Rater, started: datetime) -> tuple[int, int, float | None]:
+    """The images done, the most there can be, and the seconds left. Once for each image."""
+    study = rater.study
+    so_far = finished_by(rater).aggregate(
+        done=Count("pk"), repeats=Count("pk", filter=Q(purpose=Purpose.REPEAT)), pace=Avg("seconds")
+    )
+    done = so_far["done"]
+    unseen = max(0, study.images - done + so_far["repeats"])
+    left = min(unseen, 1 + study.slots.filter(holder=None).order_by()[:unseen].count())
+    if study.repeat_every:
+        left += left // max(1, study.repeat_every - 1) + 2
+    most = max(done + 1, min(done + left, study.cap or done + left))
+    return done, most, so_far["pace"] and so_far["pace"] * (most - done)

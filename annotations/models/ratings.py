@@ -1,6 +1,8 @@
 """Who rated what."""
 
 import secrets
+from datetime import datetime
+from functools import lru_cache
 
 from django.conf import settings
 from django.db import models
@@ -93,11 +95,16 @@ class Assignment(models.Model):
     @cached_property
     def shown(self) -> list["Showing"]:
         """Its showings, which never change, with their items."""
-        return list(self.showings.select_related("item", "other_item"))
+        return _showings(self, self.started)
 
     @property
     def is_over(self) -> bool:
         return bool(self.finished or self.skipped)
+
+
+@lru_cache(1000)
+def _showings(assignment: Assignment, started: datetime) -> list["Showing"]:
+    return list(assignment.showings.select_related("item", "other_item"))
 
 
 class Slot(models.Model):

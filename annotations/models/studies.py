@@ -1,9 +1,11 @@
 """What is to be rated. PROTECT guards everything that a rating depends on."""
 
+from datetime import datetime
+from functools import lru_cache
+
 from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 from django.urls import reverse
-from django.utils.functional import cached_property
 
 from captioning.models import Caption, Dataset, Image, Reference, ReferenceSet, System
 from captioning.models.published import NAME_LENGTH, Publishable
@@ -154,10 +156,10 @@ class Study(Publishable):
     def is_imported(self) -> bool:
         return self.design == self.Design.IMPORTED
 
-    @cached_property
+    @property
     def frozen_criteria(self) -> list["Criterion"]:
-        """Read once, so not for a draft."""
-        return list(self.criteria.all())
+        """Read once by each process, so not for a draft."""
+        return _criteria(self, self.created)
 
     def system_names(self) -> list[str]:
         return [*(system.name for system in self.systems.all()), *[HUMAN] * self.hidden_human]
@@ -175,6 +177,12 @@ class Study(Publishable):
     def progress(self) -> tuple[int, int]:
         """The slots that are filled, and all of them."""
         return self.slots.filter(filled=True).count(), self.slots.count()
+
+
+@lru_cache(100)
+def _criteria(study: Study, created: datetime) -> list["Criterion"]:
+    """The time tells apart two studies that have had one key, as after a restore."""
+    return list(study.criteria.all())
 
 
 class Criterion(models.Model):

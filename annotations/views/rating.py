@@ -2,6 +2,7 @@
 
 import json
 import math
+import threading
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -25,6 +26,10 @@ from evalsite.roles import Request, for_annotators
 SURPLUS = "While you were away, that image went to someone else. Your answers were kept."
 MALFORMED = "The answers could not be read. Reload the page."
 
+# Threads would only take the interpreter from the one that holds the database's lock, while SQLite
+# has those who wait for that lock sleep for longer and longer.
+_one_at_a_time = threading.Lock()
+
 
 @for_annotators
 def my_work(request: Request) -> HttpResponse:
@@ -47,6 +52,11 @@ def rate(request: Request, pk: int) -> HttpResponse:
 @require_POST
 @never_cache
 def answer(request: Request, pk: int, stage: int) -> HttpResponse:
+    with _one_at_a_time:
+        return _answer(request, pk, stage)
+
+
+def _answer(request: Request, pk: int, stage: int) -> HttpResponse:
     assignments = Assignment.objects.select_related("sample__image", "rater")
     assignment = get_object_or_404(assignments, pk=pk, rater__user=request.user)
     assert assignment.rater

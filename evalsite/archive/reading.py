@@ -85,6 +85,8 @@ def restore_archive(path: Path) -> Manifest:
         except (DataError, IntegrityError) as error:
             raise InputError(f"The rows of {path} do not fit this database: {error}") from error
     prepare_database()
+    if connection.vendor == "postgresql":  # whose plans would still be those for empty tables
+        connection.cursor().execute("ANALYZE")
     return manifest
 
 
@@ -108,17 +110,23 @@ def _read_rows(archive: zipfile.ZipFile, model: type[Model]) -> int:
     ):
         known = {field.attname: field for field in model._meta.concrete_fields}
         fields = [known[name] for name in json.loads(next(file))]
-        statement = (
-            f"INSERT INTO {quote(model._meta.db_table)} "
-            f"({', '.join(quote(str(field.column)) for field in fields)}) "
-            f"VALUES ({', '.join(['%s'] * len(fields))})"
-        )
+        columns = ", ".join(quote(str(field.column)) for field in fields)
+        target = f"{quote(model._meta.db_table)} ({columns})"
         while batch := [json.loads(line) for line in islice(file, ROWS_A_BATCH)]:
             values = [
                 [f.get_db_prep_save(value, database) for f, value in zip(fields, row, strict=True)]
                 for row in batch
             ]
-            cursor.executemany(statement, values)
+            if connection.vendor == "sqlite":
+                marks = ", ".join(["%s"] * len(fields))
+                cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", values)
+            else:
+                with (
+                    connection.wrap_database_errors,
+                    cursor.copy(f"COPY {target} FROM STDIN") as copy,
+                ):
+                    for row in values:
+                        copy.write_row(row)
             count += len(batch)
     return count
 

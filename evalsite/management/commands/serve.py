@@ -1,3 +1,4 @@
+import gc
 import signal
 import sys
 from argparse import ArgumentParser
@@ -5,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.urls import resolve
 from waitress import create_server
 
 from captioning.formats import InputError
@@ -61,6 +63,9 @@ class Command(base.Command):
             raise InputError(f"Cannot listen on {host}:{port} ({error}). Try --port.") from error
         remember_address(f"http://{name}:{port}")
         self._greet()
+        resolve("/")  # loads every page's code, which the first visitor would otherwise wait for
+        gc.freeze()  # and which the collector then need never look through again
+        sys.setswitchinterval(0.001)  # so that a long request lets short ones by
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
         with workers(queues):
