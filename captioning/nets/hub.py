@@ -10,9 +10,12 @@ import torch
 from torch import Tensor
 from transformers import (
     AutoConfig,
+    AutoImageProcessor,
     AutoModelForImageTextToText,
     AutoProcessor,
+    AutoTokenizer,
     NoRepeatNGramLogitsProcessor,
+    TrOCRProcessor,
 )
 from transformers.utils import logging
 
@@ -156,7 +159,12 @@ def _load(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
     if missing := [key for key in report["missing_keys"] if ".pooler." not in key]:
         raise ValueError(f"its weights lack {min(missing)}.")
     processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
+    if not hasattr(processor, "image_processor"):  # as with ViT-GPT2, whose two parts lie apart
+        processor = TrOCRProcessor(
+            AutoImageProcessor.from_pretrained(folder, trust_remote_code=False),
+            AutoTokenizer.from_pretrained(folder, trust_remote_code=False),
+        )
     # SmolVLM would enlarge any picture and read it as up to 17 tiles, which is for documents.
-    if hasattr(getattr(processor, "image_processor", None), "do_image_splitting"):
+    if hasattr(processor.image_processor, "do_image_splitting"):
         processor.image_processor.do_image_splitting = False
     return processor, net

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 import torch
+import transformers
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
 from captioning.nets import Decoding, ModelError
@@ -78,6 +79,35 @@ def test_it_stops_after_the_sentences_asked(model, monkeypatch):
     with model.net.lm_head.register_forward_hook(scripted):
         assert texts(model, IMAGES[:1]) == ["Go."]
     assert len(list(script)) == 1
+
+
+SMALL = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+
+
+def test_a_plain_models_prompt_begins_its_caption(tmp_path):
+    torch.manual_seed(0)
+    text = SMALL | {"encoder_hidden_size": 8, "vocab_size": 30523}
+    config = transformers.BlipConfig(text_config=text, vision_config=SMALL)
+    transformers.BlipForConditionalGeneration(config).save_pretrained(tmp_path)
+    words = transformers.AutoTokenizer.from_pretrained("google-bert/bert-base-uncased")
+    transformers.BlipProcessor(transformers.BlipImageProcessor(), words).save_pretrained(tmp_path)
+    assert HubSource.find(str(tmp_path), "", 1).prompt == ""
+    (caption,) = texts(HubModel(HubSource.find(str(tmp_path), "a photo of", 1), CPU), IMAGES[:1])
+    assert caption.startswith("a photo of")
+    assert len(caption) > 15
+
+
+def test_an_encoder_and_decoder_with_no_joint_processor_captions_but_takes_no_prompt(tmp_path):
+    torch.manual_seed(0)
+    config = transformers.VisionEncoderDecoderConfig.from_encoder_decoder_configs(
+        transformers.ViTConfig(**SMALL), transformers.GPT2Config(n_embd=8, n_layer=1, n_head=1)
+    )
+    transformers.VisionEncoderDecoderModel(config).save_pretrained(tmp_path)
+    transformers.ViTImageProcessor().save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained("openai-community/gpt2").save_pretrained(tmp_path)
+    assert all(texts(HubModel(HubSource.find(str(tmp_path), "", 1), CPU), IMAGES))
+    with pytest.raises(ModelError, match="takes no prompt"):
+        texts(HubModel(HubSource.find(str(tmp_path), "Hi", 1), CPU), IMAGES)
 
 
 def changed(folder, to, **config):
