@@ -10,7 +10,7 @@ from django.db.models import BooleanField
 from annotations.criteria import EDITABLE, Wording, preset, wording
 from annotations.drafts import SETTINGS, save_draft
 from annotations.models import Study
-from annotations.planner import SIZES
+from annotations.sizing import SIZES
 from captioning.formats import InputError
 from captioning.formats.errors import listing
 from captioning.formats.text import read_text

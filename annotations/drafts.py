@@ -10,7 +10,7 @@ from annotations.criteria import Kind, Wording, check_fields, preset, staged_cri
 from annotations.drawing import eligible_images, practice_images
 from annotations.models import Criterion, Study
 from annotations.models.studies import HUMAN
-from annotations.planner import SIZES, Assumptions, Plan, follow, plan
+from annotations.sizing import SIZES, Assumptions, Plan, follow, plan
 from annotations.stats.sequential import FIRST_LOOK
 from captioning.formats import InputError
 from captioning.formats.errors import by_system, listing

@@ -6,7 +6,7 @@ from django import forms
 from annotations.criteria import EDITABLE, MOST_CRITERIA, Wording
 from annotations.drafts import GROUPS, SETTINGS
 from annotations.models import Criterion, Decoy, Evidence, Study
-from annotations.planner import SIZES, Assumptions
+from annotations.sizing import SIZES, Assumptions
 from annotations.tables import study_table
 from captioning.forms.data import NamesField, OwnScoresForm
 from captioning.models import System

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from annotations.cost import Cost
-from annotations.planner import Plan
+from annotations.sizing import Plan
 from annotations.stats.power import Design
 
 LEFT, RIGHT, TOP, BOTTOM = 90, 610, 26, 170

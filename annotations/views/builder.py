@@ -17,8 +17,8 @@ from annotations.description import read_yaml, write_yaml
 from annotations.drafts import check_draft, clone_study, design_warnings, plan_draft, save_draft
 from annotations.forms import CloneForm, CriteriaForms, PlannerForm, StudyForm, YamlForm, typed
 from annotations.models import Assignment, Study
-from annotations.planner import design_of
 from annotations.power_chart import chart
+from annotations.sizing import design_of
 from captioning.formats import InputError
 from captioning.models import Dataset
 from evalsite.forms import form_page

@@ -13,13 +13,13 @@ from annotations.description import describe, study_from
 from annotations.drafts import create_study, plan_draft
 from annotations.invitations import invite
 from annotations.models import Rating, Study
-from annotations.planner import Assumptions, design_of
 from annotations.recording import record_ratings
 from annotations.report.exports import as_json, exports
 from annotations.report.findings import findings
 from annotations.report.results import select
 from annotations.report.table import Options
 from annotations.reporting import current_report
+from annotations.sizing import Assumptions, design_of
 from annotations.studies import extend_study, open_study
 from annotations.tables import study_table
 from captioning.formats import InputError

@@ -13,7 +13,7 @@ from annotations.exclusion import exclude_rater, reinstate_rater
 from annotations.exporting import ratings_csv
 from annotations.invitations import crowd_path, invite
 from annotations.models import Study
-from annotations.planner import Assumptions, design_of
+from annotations.sizing import Assumptions, design_of
 from annotations.studies import close_study, extend_study, open_study, pause_study
 from annotations.tables import study_table
 from captioning.formats.tables import write_table
