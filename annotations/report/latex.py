@@ -3,8 +3,11 @@
 import unicodedata
 from dataclasses import replace
 
-from annotations.report.grids import Grid, for_print
+from annotations.report.findings import best_metric
+from annotations.report.grids import metrics, systems, trust
+from annotations.report.grids.grid import Grid
 from annotations.report.results import Report
+from annotations.report.wording import View
 
 PAGE_ROWS = 45
 PREAMBLE = r"""\documentclass{article}
@@ -45,7 +48,7 @@ def document(report: Report) -> str:
         + _table(
             replace(grid, rows=grid.rows[start : start + PAGE_ROWS]), report.options.describe()
         )
-        for grid in for_print(report)
+        for grid in _for_print(report)
         for start in range(0, len(grid.rows), PAGE_ROWS)
     ]
     return "\n\n".join([PREAMBLE, heading, *tables, "\\end{document}\n"])
@@ -69,3 +72,27 @@ def _table(grid: Grid, filters: str) -> str:
             r"\end{table}",
         ]
     )
+
+
+def _for_print(report: Report) -> list[Grid]:
+    """The tables that a paper would use."""
+    views = [View("rating", c) for c in ("kendall_b", "kendall_c")]
+    views += [View("caption", c) for c in ("pearson", "spearman")]
+    views += [View("image", "pairwise_accuracy")]
+    views += [View("system", "pairwise_accuracy")] * bool(report.sections.system_comparisons)
+    grids = [
+        *systems.every_grid(report),
+        *(metrics.correlations(report, view) for view in views),
+        *(
+            metrics.rivals(report, View(), best.metric, c)
+            for c in report.criteria
+            if (best := best_metric(report, c))
+        ),
+        metrics.gap_held_constant(report, View()),
+        metrics.human_baseline(report),
+        metrics.fitted_metric(report),
+        trust.agreement(report),
+        trust.halo(report),
+        trust.raters(report),
+    ]
+    return [grid for grid in grids if grid.rows]

@@ -8,8 +8,9 @@ from typing import Any
 from django.conf import settings
 from django.template.loader import render_to_string
 
-from annotations.report import figures, grids
+from annotations.report import figures
 from annotations.report.findings import best_metric, findings
+from annotations.report.grids import metrics, systems, trust
 from annotations.report.methods import methods
 from annotations.report.results import Report, select
 from annotations.report.wording import LEVELS, VIEWS, View, interval, value
@@ -48,21 +49,13 @@ def context(report: Report, views: list[View], links: Links) -> dict[str, Any]:
         "findings": findings(report),
         "methods": methods(report),
         "criteria": criteria,
-        "system_grids": [
-            grids.system_means(report),
-            grids.system_comparisons(report),
-            grids.sharper_means(report),
-            grids.sharper_comparisons(report),
-            grids.strengths(report),
-            grids.preferences(report),
-            grids.error_rates(report),
-        ],
+        "system_grids": systems.every_grid(report),
         "views": [_view(report, view, links) for view in views],
         "baseline_grids": [
-            *(grids.human_baseline(report, name) for name in ("kendall_b", "pearson")),
-            grids.fitted_metric(report),
+            *(metrics.human_baseline(report, name) for name in ("kendall_b", "pearson")),
+            metrics.fitted_metric(report),
         ],
-        "trust_grids": [grids.agreement(report), grids.halo(report), grids.raters(report)],
+        "trust_grids": [trust.agreement(report), trust.halo(report), trust.raters(report)],
     }
 
 
@@ -85,11 +78,14 @@ def _view(report: Report, view: View, links: Links) -> dict[str, Any]:
     return {
         "view": view,
         "meaning": LEVELS[view.level],
-        "note": grids.correlations(report, view).note,
+        "note": metrics.correlations(report, view).note,
         "rows": [
             (m, [cell(m.key, criterion) for criterion in report.criteria]) for m in report.metrics
         ],
-        "grids": [grids.metric_comparisons(report, view), grids.gap_held_constant(report, view)],
+        "grids": [
+            metrics.metric_comparisons(report, view),
+            metrics.gap_held_constant(report, view),
+        ],
     }
 
 

@@ -14,8 +14,9 @@ from django.utils.text import slugify
 
 from annotations import reporting
 from annotations.models import Study
-from annotations.report import figures, gallery, grids, page
+from annotations.report import figures, gallery, page
 from annotations.report.exports import exports
+from annotations.report.grids.metrics import rivals
 from annotations.report.results import Report, select
 from annotations.report.table import Options
 from annotations.report.wording import COEFFICIENTS, LEVELS, VIEWS, View, written
@@ -136,7 +137,7 @@ def scatter(request: Request, study: Study, report: Report) -> HttpResponse:
         "meaning": LEVELS[view.level],
         "figure": page.inline_figure(report, drawing),
         "estimates": [(COEFFICIENTS[r.coefficient], written(r.estimate), r.estimate) for r in rows],
-        "grid": grids.rivals(report, view, key, criterion),
+        "grid": rivals(report, view, key, criterion),
         "disagreements": page.disagreements(report, criterion, key, _links(request, study)),
     }
     return render(request, "annotations/report/scatter.html", context)

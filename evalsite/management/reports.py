@@ -7,9 +7,10 @@ from typing import Any
 from rich.console import Console
 from rich.table import Table
 
-from annotations.report import grids
 from annotations.report.exports import as_json, exports
 from annotations.report.findings import findings
+from annotations.report.grids.metrics import correlations
+from annotations.report.grids.systems import system_means
 from annotations.report.page import Pictures
 from annotations.report.results import Report
 from annotations.report.table import Options
@@ -93,10 +94,8 @@ def _summary(report: Report) -> str:
         for question, answers in findings(report).items():
             console.print(question, style="bold")
             console.print(*answers, "", sep="\n")
-        views = [
-            grids.correlations(report, View(coefficient=c)) for c in ("kendall_b", "kendall_c")
-        ]
-        for grid in (grids.system_means(report), *views):
+        views = [correlations(report, View(coefficient=c)) for c in ("kendall_b", "kendall_c")]
+        for grid in (system_means(report), *views):
             if grid.rows:
                 table = Table(*grid.header, box=None)
                 for row in grid.rows:

@@ -1,0 +1,1 @@
+"""The report's tables: a module for each of its three questions."""

@@ -1,0 +1,146 @@
+"""The tables on which system is better."""
+
+from annotations.report.grids.grid import Grid, sizes, tabulate
+from annotations.report.results import Report
+from annotations.report.wording import (
+    number,
+    p_value,
+    percent,
+    series,
+)
+from annotations.stats import Estimate
+
+
+def system_means(report: Report) -> Grid:
+    means = {(row.system, row.criterion): row.estimate for row in report.sections.systems}
+    scores = {(row.system, row.metric, row.criterion): row for row in report.sections.system_scores}
+    rows: list[list[object]] = [
+        [criterion, *(means.get((system, criterion)) for system in report.table.systems)]
+        for criterion in report.criteria
+    ]
+    for key, criterion in dict.fromkeys((key, criterion) for _, key, criterion in scores):
+        metric = report.metric(key)
+        found = [scores.get((system, key, criterion)) for system in report.table.systems]
+        digits = 1 if metric.factor > 1 or metric.is_baseline else 3
+        label = (
+            metric.name
+            + f", {criterion}" * bool(criterion)
+            + " (lower is better)" * metric.lower_is_better
+        )
+        rows.append([label, *(s and number(s.value * metric.factor, digits) for s in found)])
+    scaled = [metric.name for metric in report.metrics if metric.factor == 100]
+    covered = sizes(Estimate(row.value, n=row.n) for row in scores.values())
+    note = (
+        f"Mean {'z-scores' if report.options.standardise else 'ratings'} with 95% intervals "
+        f"(images: {sizes(means.values())}), and corpus scores (images: {covered}). Lengths are in "
+        "words." + f" Multiplied by 100: {series(scaled)}." * bool(scaled)
+    )
+    return tabulate(
+        "Ratings and scores of each system", ["", *report.table.systems], rows * bool(scores), note
+    )
+
+
+def system_comparisons(report: Report) -> Grid:
+    rows = [
+        [
+            pair.criterion,
+            pair.better,
+            pair.worse,
+            pair.estimate,
+            pair.estimate.n,
+            p_value(pair.p),
+            "rests on these raters"
+            if pair.rests_on_raters
+            else "differ"
+            if pair.significant
+            else "not told apart",
+        ]
+        for pair in report.sections.system_comparisons
+    ]
+    header = ["Criterion", "Higher", "Lower", "Difference", "Images", "p", "Verdict"]
+    return tabulate("System against system", header, rows, _tests(report, "Permutation tests"))
+
+
+def _tests(report: Report, kind: str) -> str:
+    if report.table.planned:
+        return "Paired by image. p and the intervals allow for every look, and for the other pairs."
+    return f"{kind} paired by image. p is corrected by Holm's method; the intervals are not."
+
+
+def sharper_means(report: Report) -> Grid:
+    found = report.sections.sharper_systems
+    rows = [[r.criterion, r.system, r.plain, r.estimate, percent(r.saving)] for r in found]
+    note = (
+        f"Both from the ratings of the same {sizes(r.estimate for r in found)} images; the sharper "
+        "one also uses the scores of the unrated. To be as precise, the plain one would need "
+        "more ratings: the saving is the share of those that was spared."
+    )
+    header = ["Criterion", "System", "Plain", "Sharper", "Saving"]
+    return tabulate("Means, sharpened by the metrics", header, rows, note)
+
+
+def sharper_comparisons(report: Report) -> Grid:
+    rows = [
+        [r.criterion, r.better, r.worse, r.plain, r.estimate, percent(r.saving), p_value(r.p)]
+        for r in report.sections.sharper_comparisons
+    ]
+    header = ["Criterion", "Higher", "Lower", "Plain", "Sharper", "Saving", "p"]
+    note = (
+        f"{_tests(report, 't-tests of the sharper estimates,')} The findings use the plain tests: "
+        "choose one kind before you look."
+    )
+    return tabulate("Differences, sharpened by the metrics", header, rows, note)
+
+
+def strengths(report: Report) -> Grid:
+    rows = [
+        [row.criterion, row.system, row.win_rate, row.bradley_terry, f"{row.win_rate.n:,}"]
+        for row in report.sections.strengths
+    ]
+    header = ["Criterion", "System", "Win rate", "Bradley–Terry strength", "Contests"]
+    note = (
+        "From the raters' choices"
+        if report.sections.preferences
+        else "On each image, the higher mean rating of two systems wins"
+    )
+    return tabulate("Head to head", header, rows, f"{note}; a tie is half a win for each.")
+
+
+def preferences(report: Report) -> Grid:
+    pairs = report.sections.preferences
+    rows = [
+        [
+            *(row.criterion, row.first, row.second, row.estimate),
+            *(row.first_chosen, row.second_chosen, row.both, row.neither, row.identical),
+        ]
+        for row in pairs
+    ]
+    header = ["Criterion", "First", "Second", "First's share of wins", "First chosen"]
+    header += ["Second chosen", "Both", "Neither", "Identical"]
+    decided = sum(row.first_chosen + row.second_chosen for row in pairs)
+    note = (
+        "Both, neither and identical captions are half a win for each. Of the "
+        f"{decided:,} with a winner, side A won {sum(row.side_a_chosen for row in pairs):,}."
+    )
+    return tabulate("The raters' choices", header, rows, note)
+
+
+def error_rates(report: Report) -> Grid:
+    rows = [
+        [row.criterion, row.system, row.kind, row.estimate, row.per_caption, f"{row.estimate.n:,}"]
+        for row in report.sections.error_rates
+    ]
+    header = ["Criterion", "System", "Error", "Share of captions", "Marks a caption", "Images"]
+    return tabulate("Error rates", header, rows, "Over an item's raters first, then over images.")
+
+
+def every_grid(report: Report) -> list[Grid]:
+    return [
+        system_means(report),
+        system_comparisons(report),
+        sharper_means(report),
+        sharper_comparisons(report),
+        strengths(report),
+        preferences(report),
+        error_rates(report),
+    ]
