@@ -49,6 +49,7 @@ def _import(work: Work, dataset: Dataset, name: str, path: Path, reading: Readin
         design=Study.Design.IMPORTED,
         images=len({record.image for record in records if record.rating is not None}),
         lower_is_better=list(reading.lower_is_better),
+        origin=records[0].origin.text if records[0].origin else "",
     )
     try:
         work.phase("Storing the ratings")
@@ -73,7 +74,9 @@ def _store(work: Work, study: Study, records: Sequence[RatingRecord]) -> int:
 
     ids = dict(study.dataset.images.values_list("name", "pk"))
     rated = [record for record in records if record.rating is not None]
-    samples = {r.image: Sample(study=study, image_id=ids[r.image]) for r in records}
+    samples = {
+        r.image: Sample(study=study, image_id=ids[r.image], in_draw=r.in_draw) for r in records
+    }
     raters = {r.rater: Rater(study=study, name=r.rater) for r in rated if r.rater}
     points = {(r.criterion, point) for r in rated for point in r.scale}
     criteria = {

@@ -74,6 +74,7 @@ def ratings_version(study: Study) -> object:
         [study.slots.count(), repeats.exclude(finished=None).count()],
         study.raters.exclude(excluded="").values_list("pk", "excluded"),
         own_scorings(study).values_list("pk"),
+        [study.stopped_at, study.has_stopped()],
     ]
     return hashlib.sha256(repr([list(each) for each in state]).encode()).hexdigest()
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
@@ -14,6 +15,7 @@ from annotations.models.studies import HUMAN
 from annotations.protocol import protocol
 from annotations.report.table import Draw, Table
 from captioning.formats import RatingRecord
+from captioning.formats.origins import ELIGIBLE, WHOLE, Origin, read_origin
 from captioning.models import Caption, CaptionScores, Scoring
 
 Entries = dict[int, list[dict[str, Any]]]  # by item: each system's part of a RatingRecord
@@ -38,45 +40,70 @@ def own_scorings(study: Study) -> QuerySet[Scoring]:
 
 
 def study_table(study: Study) -> Table:
-    finished, asked = study.progress()
-    unfinished = (
-        f"The study is unfinished: {finished:,} of its {asked:,} assignments so far. Only finished "
-        "ones count."
-    )
     replaced = (
         "The dataset's references have changed since this study opened. Its scores, like its "
         "raters, use the earlier ones."
     )
     source = study.held_out.first() or study  # a hidden human leaves it a set of its own
     lower = [name for scoring in own_scorings(study) for name in scoring.lower_is_better]
-    draw = None if study.is_imported else _draw(study)  # first, so that its ratings are all read
+    draw = _draw(study)  # first, so that its ratings are all read
     return Table(
         study.name,
         list(_records(study)),
         study.dataset.records(study.reference_set),
         lower_is_better=(*study.lower_is_better, *lower),
         design=Table.design if study.is_imported else protocol(study),
-        main_comparison=study.main_comparison and tuple(study.main_comparison),
-        warnings=(
-            *[unfinished]
-            * (finished < asked and not (study.stopped_at and study.state == Study.State.CLOSED)),
-            *[replaced] * (source.reference_set_id not in (None, study.dataset.references_id)),
-            *cautions(list(study.systems.all())),
-        ),
+        warnings=(replaced,) * (source.reference_set_id not in (None, study.dataset.references_id)),
         draw=draw,
     )
 
 
-def _draw(study: Study) -> Draw:
-    drawn = study.samples.filter(withdrawn=False, number__lt=study.first_unfinished())
-    eligible = set(eligible_images(study, list(study.systems.all()), list(study.criteria.all())))
-    eligible -= set(study.samples.filter(withdrawn=True).values_list("image", flat=True))
-    names = study.dataset.images.values_list("pk", "name")
-    return Draw(
-        tuple(drawn.order_by("number").values_list("image__name", flat=True)),
-        frozenset(name for pk, name in names if pk in eligible),
-        study.images if study.stop_early else None,
+def study_origin(study: Study) -> Origin | None:
+    if study.is_imported:
+        return read_origin(study.origin)
+    finished, asked = study.progress()
+    unfinished = (
+        f"The study is unfinished: {finished:,} of its {asked:,} assignments so far. Only finished "
+        "ones count."
     )
+    return Origin(
+        planned_images=study.images if study.stop_early else None,
+        main_comparison=tuple(study.main_comparison or ()),
+        warnings=(
+            *[unfinished] * (finished < asked and not study.has_stopped()),
+            *cautions(list(study.systems.all())),
+        ),
+    )
+
+
+def places_in_draw(samples: QuerySet[Sample], first_unfinished: int) -> dict[str, str]:
+    """By image; "" for one that is withdrawn."""
+    rows = samples.values_list("image__name", "number", "withdrawn", "in_draw")
+    return {
+        name: ""
+        if withdrawn
+        else given
+        if n is None
+        else WHOLE
+        if n < first_unfinished
+        else ELIGIBLE
+        for name, n, withdrawn, given in rows
+    }
+
+
+def _draw(study: Study) -> Draw | None:
+    if not (origin := study_origin(study)):
+        return None
+    if study.is_imported:
+        places = places_in_draw(study.samples.all(), 0)
+        return Draw(origin, {name: place for name, place in places.items() if place})
+    eligible = set(eligible_images(study, list(study.systems.all()), list(study.criteria.all())))
+    names = study.dataset.images.values_list("pk", "name")
+    places = {name: ELIGIBLE for pk, name in names if pk in eligible}
+    drawn = study.samples.exclude(number=None, withdrawn=False)
+    places |= places_in_draw(drawn, study.first_unfinished())
+    places = {name: place for name, place in places.items() if place}
+    return Draw(replace(origin, eligible_images=len(places)), places)
 
 
 def _records(study: Study) -> Iterator[RatingRecord]:

@@ -173,6 +173,7 @@ class Migration(migrations.Migration):
                 ),
                 ("number", models.PositiveIntegerField(null=True)),
                 ("withdrawn", models.BooleanField(default=False)),
+                ("in_draw", models.CharField(blank=True, max_length=10)),
                 (
                     "image",
                     models.ForeignKey(
@@ -423,6 +424,7 @@ class Migration(migrations.Migration):
                 ("crowd_token", models.CharField(max_length=40, null=True, unique=True)),
                 ("link_expires", models.DateTimeField(null=True)),
                 ("lower_is_better", models.JSONField(default=list)),
+                ("origin", models.TextField(blank=True)),
                 ("name", models.CharField(help_text="Annotators never see it.", max_length=100)),
                 (
                     "hidden_human",

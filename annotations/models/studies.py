@@ -61,6 +61,7 @@ class Study(Publishable):
     crowd_token = models.CharField(max_length=40, unique=True, null=True)
     link_expires = models.DateTimeField(null=True)  # the crowd's
     lower_is_better = models.JSONField(default=list)  # of the metrics that came with its ratings
+    origin = models.TextField(blank=True)  # of an imported export: its study_origin
 
     # What its maker chooses, in the builder or in YAML.
     name = models.CharField(max_length=NAME_LENGTH, help_text="Annotators never see it.")
@@ -174,6 +175,11 @@ class Study(Publishable):
         place = self.slots.filter(filled=False).values_list("sample__number", flat=True).first()
         return self.images if place is None else place
 
+    def has_stopped(self) -> bool:
+        """Whether it closed itself, and still has the ratings that it closed on."""
+        closed = self.state == self.State.CLOSED
+        return closed and self.stopped_at is not None and self.stopped_at <= self.first_unfinished()
+
     def progress(self) -> tuple[int, int]:
         """The slots that are filled, and all of them."""
         return self.slots.filter(filled=True).count(), self.slots.count()
@@ -239,6 +245,7 @@ class Sample(models.Model):
     image = models.ForeignKey(Image, models.PROTECT, related_name="+")
     number = models.PositiveIntegerField(null=True)  # its place in the draw; none for practice
     withdrawn = models.BooleanField(default=False)
+    in_draw = models.CharField(max_length=10, blank=True)  # as an imported export has it
 
     class Meta:
         ordering = ("pk",)

@@ -7,11 +7,12 @@ from annotations.report.columns import Columns, Item, gather_items, sort_out
 from annotations.report.contests import Contests
 from annotations.report.corpus import for_criterion, system_scores
 from annotations.report.fitting import fit_metric
+from annotations.report.methods import leaks_touch
 from annotations.report.results import Report, Sections, SystemComparison
 from annotations.report.scores import TableScores, captions_by_system, metrics_of
 from annotations.report.sharper import Unsound, sharper
 from annotations.report.spans import error_rates
-from annotations.report.systems import contests_of, inversions, rate_systems, strengths
+from annotations.report.systems import contests_of, inversions, limits, rate_systems, strengths
 from annotations.report.table import Options, Table
 from annotations.report.tracking import Tracking
 from annotations.stats import resample
@@ -36,6 +37,7 @@ def analyse(
     columns: dict[str, Columns] = {}
     unsharpened: dict[str, str] = {}
     fitted: dict[str, Fitted] = {}
+    agreed_on: dict[str, list[float]] = {}
     ratings = repeats = merged = 0
     sections.system_scores += system_scores(table, scores, metrics)
 
@@ -61,7 +63,9 @@ def analyse(
         sections.system_comparisons += pairs
         sections.main_comparison += _main_comparison(table, criterion, options)
         try:
-            sharper_means, sharper_pairs = sharper(table, scores, criterion, means, images, options)
+            sharper_means, sharper_pairs = sharper(
+                table, scores, criterion, means, images, limits(records, options), options
+            )
             sections.sharper_systems += sharper_means
             sections.sharper_comparisons += sharper_pairs
         except Unsound as reason:
@@ -89,6 +93,7 @@ def analyse(
         if contests:  # raters agree, or do not, on the choices that they made
             rows = sort_out(records := contests.choices())
             these = Columns(gather_items(records, rows.once, scores), rows.once, images)
+        agreed_on[criterion] = these.value.tolist()
         ratings, repeats = ratings + len(rows.once), repeats + len(rows.repeats)
         scale = sorted({point for record in records for point in record.scale})
         sections.agreement += trust.agreement(criterion, these, scale, weights)
@@ -138,6 +143,7 @@ def analyse(
         warnings,
         unsharpened,
         fitted,
+        agreed_on,
     )
 
 
@@ -168,7 +174,7 @@ def comparisons(
 def _warnings(
     table: Table, scores: TableScores, options: Options, counts: dict[str, int]
 ) -> Iterator[str]:
-    yield from table.warnings
+    yield from table.every_warning
     yield from scores.missing.values()
     if table.draw and table.planned:
         yield (
@@ -182,7 +188,7 @@ def _warnings(
         fate = "are kept in" if options.keep_leaked else "are left out of"
         yield (
             f"Rated captions that are one of their own references: {leaked:,}. They {fate} the "
-            "correlations and agreement, and always count in a system's mean and corpus score."
+            f"{leaks_touch(table)}, and always count in a system's mean and corpus score."
         )
     if counts["repeats"]:
         yield (

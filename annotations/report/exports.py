@@ -19,6 +19,7 @@ from annotations.report.pseudonyms import under_pseudonyms
 from annotations.report.results import Report, flatten
 from annotations.report.wording import View
 from captioning.formats import coco
+from captioning.formats.origins import ORIGIN_COLUMNS
 from captioning.formats.ratings import CHECKS
 from captioning.formats.tables import write_table
 
@@ -87,7 +88,8 @@ def _sheet(report: Report, rows: list[object]) -> Iterator[list[object]]:
 def _ratings(report: Report) -> Iterator[list[object]]:
     """A row for each rating and system, then one with no rating for each unrated caption.
 
-    Those carry the corpus and CIDEr-D's documents, so that `correlate` gives the same report.
+    Those carry the corpus and CIDEr-D's documents, and every row carries the draw, so that
+    `correlate` gives the same report.
     """
     own = [
         "image",
@@ -104,7 +106,11 @@ def _ratings(report: Report) -> Iterator[list[object]]:
     ]
     keys, scores = [metric.key for metric in report.metrics], report.scores
     checks, filters = {passed: word for word, passed in CHECKS.items()}, report.options.describe()
-    yield [*own, "error_spans", "scale", "check", *keys, "leaked", "signature", "filters"]
+    draw = report.table.draw
+    yield [
+        *(*own, "error_spans", "scale", "check", *keys, "leaked", "signature", "filters"),
+        *(ORIGIN_COLUMNS if draw else ()),
+    ]
     for record in report.table.records:
         values = scores.of(record)
         yield [
@@ -118,6 +124,7 @@ def _ratings(report: Report) -> Iterator[list[object]]:
             (record.image, record.caption) in scores.leaked,
             scores.signature,
             filters,
+            *((draw.places.get(record.image), draw.origin.text) if draw else ()),
         ]
 
 

@@ -1,7 +1,7 @@
 """The report's findings in plain sentences, written from its numbers."""
 
 from collections.abc import Callable, Iterator
-from math import inf
+from math import inf, isclose
 from statistics import fmean, mode
 
 from annotations.report.results import Correlation, Report, select
@@ -59,6 +59,8 @@ def best_metric(report: Report, criterion: str) -> Correlation | None:
 def _main(report: Report) -> Iterator[str]:
     for pair in report.sections.main_comparison:
         names, gap = f"{pair.better} from {pair.worse}", written(pair.estimate)
+        if pair.criterion in report.table.pairwise:
+            gap += " in the share of wins against each other"
         verdict = (
             f"{pair.better} beats {pair.worse} by {gap}" + f", {ON_RATERS}" * pair.rests_on_raters
             if pair.significant
@@ -75,12 +77,16 @@ def _errors(report: Report) -> Iterator[str]:
     for criterion, system in dict.fromkeys((row.criterion, row.system) for row in rates):
         rows = select(rates, criterion=criterion, system=system)
         any_error, *kinds = rows
-        worst = max(kinds, key=lambda row: row.estimate.value or 0, default=any_error)
+        most = max((row.estimate.value or 0 for row in kinds), default=0)
+        worst = [
+            f"{row.kind.lower()}, {written(row.estimate)}"
+            for row in kinds
+            if most and isclose(row.estimate.value or 0, most)
+        ]
+        lead = "The commonest kinds, in a tie" if len(worst) > 1 else "The commonest kind"
         yield (
             f"On {criterion}, the share of {system}'s captions with an error is "
-            f"{written(any_error.estimate)}."
-            + f" The commonest kind: {worst.kind.lower()}, {written(worst.estimate)}."
-            * bool(worst.estimate.value)
+            f"{written(any_error.estimate)}." + f" {lead}: {'; '.join(worst)}." * bool(worst)
         )
 
 
@@ -91,8 +97,10 @@ def _too_few_systems(report: Report) -> str:
 
 def _systems(report: Report, criterion: str) -> Iterator[str]:
     pairs = select(report.sections.system_comparisons, criterion=criterion)
+    rivals = "all the systems" if len(report.table.systems) > 2 else "each other"
+    measure = f" in the share of wins against {rivals}" * (criterion in report.table.pairwise)
     wins = [
-        f"{pair.better} beats {pair.worse} by {written(pair.estimate)}"
+        f"{pair.better} beats {pair.worse} by {written(pair.estimate)}{measure}"
         + f", {ON_RATERS}" * pair.rests_on_raters
         for pair in pairs
         if pair.significant
@@ -132,9 +140,10 @@ def _saving(report: Report, criterion: str) -> Iterator[str]:
 def _agreement(report: Report, criterion: str) -> Iterator[str]:
     rows = select(report.sections.agreement, criterion=criterion)
     estimates = {row.coefficient: row.estimate for row in rows}
+    pairwise = criterion in report.table.pairwise
     alpha, ac2 = estimates["krippendorff_ordinal"], estimates["gwet_ac2"]
-    if not report.correlated_items(criterion):
-        yield ALL_LEAKED
+    if not (ratings := report.agreed_on[criterion]):
+        yield "no choice is left, with these filters." if pairwise else ALL_LEAKED
         return
     if alpha.value is None:
         yield f"Krippendorff's alpha is undefined. {alpha.note}"
@@ -146,9 +155,9 @@ def _agreement(report: Report, criterion: str) -> Iterator[str]:
         f"raters agree {verdict}: Krippendorff's alpha is {written(alpha)} and Gwet's AC2 "
         f"{written(ac2)}, on {counted(alpha.n, 'item')} that several rated."
     )
-    ratings = [rating for item in report.correlated_items(criterion) for rating in item.ratings]
     if (share := ratings.count(mode(ratings)) / len(ratings)) >= LOPSIDED and alpha.value < 0.8:
-        yield f"Alpha is held down because {share:.0%} of the ratings are the same."
+        noun = "choices" if pairwise else "ratings"
+        yield f"Alpha is held down because {share:.0%} of the {noun} are the same."
 
 
 def _metrics(report: Report, criterion: str) -> Iterator[str]:

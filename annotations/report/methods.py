@@ -1,9 +1,17 @@
 """A methods paragraph, to go in a paper."""
 
 from annotations.report.results import Report
+from annotations.report.table import Table
 from annotations.report.wording import counted, series
 from annotations.stats.control import FOLDS
 from annotations.stats.significance import ALPHA, PERMUTATIONS
+
+
+def leaks_touch(table: Table) -> str:
+    """What a caption that is its own reference is left out of. A choice is never left out."""
+    if not table.pairwise:
+        return "correlations and agreement"
+    return "correlations" + " and agreement on scales" * (len(table.pairwise) < len(table.criteria))
 
 
 def methods(report: Report) -> str:
@@ -24,11 +32,11 @@ def methods(report: Report) -> str:
         * bool(report.sections.preferences),
         "Where errors were marked, a caption's rating is 1 if it had none, and otherwise 0."
         * bool(report.sections.error_rates),
-        *table.warnings,
+        *table.every_warning,
         f"Captions that equal one of their own references ({counts['leaked_items']:,}) were "
-        f"{'kept in' if options.keep_leaked else 'left out of'} correlations and agreement.",
-        f"Raters' repeated ratings of an item ({counts['repeats']:,}) were left out of those too."
-        * bool(counts["repeats"]),
+        f"{'kept in' if options.keep_leaked else 'left out of'} {leaks_touch(table)}.",
+        f"Raters' repeated ratings of an item ({counts['repeats']:,}) were left out of "
+        "correlations and agreement." * bool(counts["repeats"]),
         f"Captions were scored with {series(scored)} (signature {report.scores.signature})."
         * bool(scored),
         f"The scores of {series(table.own_metrics)} were supplied by the authors."

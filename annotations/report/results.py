@@ -232,6 +232,7 @@ class Report:
     warnings: list[str]
     unsharpened: dict[str, str]  # why a criterion has no sharper estimates
     fitted: dict[str, Fitted]  # by criterion, on all its ratings
+    agreed_on: dict[str, list[float]]  # by criterion: the ratings, or choices, in its agreement
 
     @property
     def criteria(self) -> list[str]:

@@ -27,9 +27,10 @@ def sharper(
     criterion: str,
     means: Floats,
     images: Mapping[str, int],
+    limits: tuple[float, float],
     options: Options,
 ) -> Found:
-    """`means` are the mean ratings, (images, systems)."""
+    """`means` are the mean ratings, (images, systems), which lie within the `limits`."""
     if not table.systems:
         raise Unsound("The ratings name no system.")
     if not (draw := table.draw):
@@ -37,7 +38,12 @@ def sharper(
             "They are sound only if the rated images were drawn at random from the scored ones, "
             "and of these ratings that is not known."
         )
-    rated, unrated = sorted(draw.whole), sorted(draw.eligible - set(draw.whole))
+    rated, unrated = sorted(draw.whole), sorted(draw.places.keys() - draw.whole)
+    if len(draw.places) != draw.origin.eligible_images:
+        raise Unsound(
+            "They need the captions of every image that could have been drawn, as the report's "
+            "own ratings.csv has them, and some are missing here."
+        )
     if len(rated) < FEWEST_RATED:
         raise Unsound(
             f"They need the first {FEWEST_RATED} images of the draw to be wholly rated, and "
@@ -53,23 +59,26 @@ def sharper(
 
     def both(weights: Floats, boundary: Boundary) -> tuple[Estimate, Estimate, float | None]:
         value, error, plain_error = sharpened.contrast(weights)
-        plain = boundary.interval(float(ratings.mean(0) @ weights), plain_error, n)
+        least, most = limits
+        ends = limits if weights.sum() else (least - most, most - least)
+        plain = boundary.interval(float(ratings.mean(0) @ weights), plain_error, n).within(*ends)
         if plain.note:
             return plain, plain, None
-        return boundary.interval(value, error, n), plain, 1 - (error / plain_error) ** 2
+        saving = 1 - (error / plain_error) ** 2
+        return boundary.interval(value, error, n).within(*ends), plain, saving
 
     pairs, differences, tests = list(combinations(range(len(names)), 2)), [], []
-    boundary = Boundary(draw.planned, len(pairs) if draw.planned else 1)
+    boundary = Boundary(table.planned, len(pairs) if table.planned else 1)
     for a, b in pairs:
         value, error, _ = sharpened.contrast(unit[a] - unit[b])
         a, b = (a, b) if value >= 0 else (b, a)
         found = both(unit[a] - unit[b], boundary)
         differences.append(SharperDifference(criterion, names[a], names[b], *found, p=None))
         tests.append(np.nan if found[0].note else boundary.p(value, error, n))
-    corrected = tests if draw.planned else holm(np.array(tests)).tolist()
+    corrected = tests if table.planned else holm(np.array(tests)).tolist()
     return (
         [
-            SharperMean(name, criterion, *both(weights, Boundary(draw.planned)))
+            SharperMean(name, criterion, *both(weights, Boundary(table.planned)))
             for name, weights in zip(names, unit, strict=True)
         ],
         [

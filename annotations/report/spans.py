@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from math import inf
 from statistics import fmean
 
@@ -33,7 +32,4 @@ def error_rates(criterion: str, by_system: Sequence[RatingRecord]) -> Iterator[E
 
 def image_mean(images: Iterable[Sequence[float]], most: float = inf) -> Estimate:
     """Of values that cannot be negative: over each image's raters, then over images."""
-    estimate = t_interval(np.array([fmean(each) for each in images]))
-    if estimate.low is None or estimate.high is None:
-        return estimate
-    return replace(estimate, low=max(0.0, estimate.low), high=min(most, estimate.high))
+    return t_interval(np.array([fmean(each) for each in images])).within(0, most)

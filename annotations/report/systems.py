@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from math import inf
 
 import numpy as np
 
@@ -24,6 +25,14 @@ def known(number: float) -> float | None:
     return None if np.isnan(number) else float(number)
 
 
+def limits(records: Sequence[RatingRecord], options: Options) -> tuple[float, float]:
+    """Of a mean rating. There are none unless every rating states its scale."""
+    scales = {record.scale for record in records}
+    if options.standardise or not scales or () in scales:
+        return -inf, inf
+    return min(map(min, scales)), max(map(max, scales))
+
+
 def rate_systems(
     table: Table,
     criterion: str,
@@ -35,8 +44,7 @@ def rate_systems(
     """The mean ratings (images, systems), each system's mean, and each pair's difference."""
     names, shape = table.systems, (len(images), len(table.systems))
     if table.draw and table.planned:  # what gets finished out of turn may be what is easy to rate
-        whole = set(table.draw.whole)
-        records = [record for record in records if record.image in whole]
+        records = [record for record in records if record.image in table.draw.whole]
     raters = {name: number for number, name in enumerate(table.raters)}
 
     def arrays(rows: Sequence[RatingRecord]) -> tuple[Floats, Integers]:
@@ -44,6 +52,7 @@ def rate_systems(
         return np.array([row.rating for row in rows], dtype=float), rater
 
     value, rater = arrays(records)
+    least, most = limits(records, options)
     ratings = Ratings(
         standardised(value, rater, *arrays(once)) if options.standardise else value,
         np.array([names.index(record.system) for record in records], dtype=np.intp),
@@ -55,7 +64,7 @@ def rate_systems(
             criterion,
             names[each.better],
             names[each.worse],
-            each.estimate,
+            each.estimate.within(least - most, most - least),
             known(each.p),
             each.significant,
             known(each.p_raters),
@@ -72,7 +81,7 @@ def rate_systems(
         SystemMean(
             names[system],
             criterion,
-            mean_of(means[~np.isnan(means[:, system]), system], table.planned),
+            mean_of(means[~np.isnan(means[:, system]), system], table.planned).within(least, most),
             rank=1 + beaten[names[system]],
             distribution=_distribution(value[ratings.system == system], points),
         )

@@ -1,20 +1,31 @@
 """What a report is made from: ratings from a study or a file, and the reader's choices."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from captioning.formats import ImageRecord, InputError, RatingRecord
 from captioning.formats.errors import listing
+from captioning.formats.origins import WHOLE, Origin
 
 
 @dataclass(frozen=True)
 class Draw:
     """Known only where the rated images were drawn at random."""
 
-    whole: tuple[str, ...]  # in the order of drawing, up to the first that lacks a rating
-    eligible: frozenset[str]  # all that could have been drawn
-    planned: int | None = None  # the most images, of a study that may stop early
+    origin: Origin
+    places: Mapping[str, str]  # of the images that could have been drawn: WHOLE or ELIGIBLE
+
+    @cached_property
+    def whole(self) -> frozenset[str]:
+        """The images that were drawn before the first that lacks a rating."""
+        return frozenset(image for image, place in self.places.items() if place == WHOLE)
+
+
+def exported_draw(records: list[RatingRecord]) -> Draw | None:
+    """Of rows that were read from a study's export."""
+    origin = records[0].origin
+    return origin and Draw(origin, {r.image: r.in_draw for r in records if r.in_draw})
 
 
 @dataclass(frozen=True)
@@ -25,14 +36,19 @@ class Table:
     lower_is_better: tuple[str, ...] = ()  # of the user's own metrics
     design: str = "The ratings were collected elsewhere."  # for the methods paragraph
     warnings: tuple[str, ...] = ()
-    main_comparison: tuple[str, ...] | None = (
-        None  # a criterion and two systems, declared at opening
-    )
     draw: Draw | None = None
 
     @property
     def planned(self) -> int | None:
-        return self.draw.planned if self.draw else None
+        return self.draw.origin.planned_images if self.draw else None
+
+    @property
+    def main_comparison(self) -> tuple[str, ...]:
+        return self.draw.origin.main_comparison if self.draw else ()
+
+    @property
+    def every_warning(self) -> tuple[str, ...]:
+        return (self.draw.origin.warnings if self.draw else ()) + self.warnings
 
     @cached_property
     def references(self) -> dict[str, list[str]]:
@@ -58,6 +74,11 @@ class Table:
     @cached_property
     def criteria(self) -> list[str]:
         return list(dict.fromkeys(record.criterion for record in self.rated))
+
+    @cached_property
+    def pairwise(self) -> set[str]:
+        """The criteria that were judged by choices between two captions."""
+        return {record.criterion for record in self.rated if record.contest}
 
     @cached_property
     def own_metrics(self) -> list[str]:

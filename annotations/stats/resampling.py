@@ -4,7 +4,7 @@ A resample is a column of weights: how often it drew each image. One matrix of t
 whole report, so that any two statistics are paired. Its column 0 is the sample itself.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,12 @@ class Estimate:
     high: float | None = None
     n: int = 0
     note: str = ""
+
+    def within(self, least: float, most: float) -> "Estimate":
+        """For a truth that cannot lie outside these, so the interval covers it just as often."""
+        ends = self.value, self.low, self.high
+        value, low, high = (None if x is None else float(min(max(x, least), most)) for x in ends)
+        return replace(self, value=value, low=low, high=high)
 
 
 @dataclass(frozen=True)

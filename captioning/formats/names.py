@@ -17,6 +17,8 @@ EXPORTED = (
     "contest",
     "contest_side",
     "error_spans",
+    "in_draw",
+    "study_origin",
 )
 # For each role, its names. Those of a later pattern count only if no column has an earlier one.
 NAMES = {

@@ -14,6 +14,7 @@ from captioning.formats.documents import Document
 from captioning.formats.errors import InputError
 from captioning.formats.identifiers import ImageIndex, unmatched_warnings
 from captioning.formats.names import EXPORTED
+from captioning.formats.origins import ELIGIBLE, WHOLE, read_origin
 from captioning.formats.reading import USUAL, Reading, Recognised
 from captioning.formats.records import ImageRecord, RatingRecord
 from captioning.formats.rows import NO_VALUE, NUMBER, Row
@@ -58,6 +59,7 @@ def read_ratings(
     warnings += unmatched_warnings(path.name, unmatched, len(names), reading.skip_unmatched)
     records = [replace(record, image=name) for record in records if (name := names[record.image])]
     _check_consistent(records, path)
+    _check_origin(records, path)
     for role in ("criterion", "system", "rater"):
         warnings += look_alikes(path.name, role, (getattr(record, role) for record in records))
     return records, warnings
@@ -112,6 +114,10 @@ def _common(
         raise InputError(f"{row.place}: expected {expected}")
     if (seconds := row.number(at["seconds"])) is not None and seconds < 0:
         raise InputError(f"{row.place}: the seconds are negative")
+    in_draw, text = row[at["in_draw"]].lower(), row[at["study_origin"]]
+    origin = read_origin(text) if text else None
+    if in_draw not in ("", WHOLE, ELIGIBLE) or ((text or in_draw) and not origin):
+        raise InputError(f"{row.place}: in_draw or study_origin is not as a study exports it")
     scores = {name: row.number(column) for name, column in own.items()}
     labels: dict[str, Any] = {role: row.label(at[role]) for role in LABELS}
     return RatingRecord(
@@ -124,6 +130,8 @@ def _common(
         scale=points,
         check_passed=CHECKS[check],
         own_scores={name: score for name, score in scores.items() if score is not None},
+        in_draw=in_draw,
+        origin=origin,
     )
 
 
@@ -165,6 +173,19 @@ def _rating(row: Row, column: str, words: dict[str, float]) -> tuple[float | Non
             "--order bad,fair,good."
         )
     return row.number(column), False
+
+
+def _check_origin(records: Sequence[RatingRecord], path: Path) -> None:
+    origin, places = records[0].origin, {record.image: record.in_draw for record in records}
+    most = (origin and origin.planned_images) or len(places)
+    if any(r.origin != origin or r.in_draw != places[r.image] for r in records):
+        raise InputError(
+            f"{path.name}: its rows differ in study_origin, or an image's in in_draw, so they are "
+            "not of one export. To pool them, delete both columns: the intervals then make no "
+            "allowance for stopping early."
+        )
+    if list(places.values()).count(WHOLE) > most:
+        raise InputError(f"{path.name}: more images are whole than the {most:,} that were planned")
 
 
 def _check_consistent(records: Sequence[RatingRecord], path: Path) -> None:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from captioning.formats.origins import Origin
+
 
 @dataclass(frozen=True)
 class ImageRecord:
@@ -32,3 +34,6 @@ class RatingRecord:
     # Marked errors: first word, last word (from 0), kind and words. None if none were asked for.
     error_spans: tuple[tuple[int, int, str, str], ...] | None = None
     own_scores: dict[str, float] = field(default_factory=dict)
+    # As read from a study's export.
+    in_draw: str = ""
+    origin: Origin | None = None

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from datetime import timedelta
 from pathlib import Path
 
@@ -129,6 +130,8 @@ def test_the_streamed_ratings_are_those_of_the_report(opened, signed_in, monkeyp
 
     streamed, reported = rows("ratings.csv"), rows("export/ratings.csv")
     assert len(streamed) > 6 * 2 * 3 * 4
+    (origin,) = {row.pop("study_origin") for row in streamed}
+    assert json.loads(origin) | {"eligible_images": 6} == json.loads(reported[0]["study_origin"])
     assert sorted(list(row.values()) for row in streamed) == sorted(
         [row[column] for column in streamed[0]] for row in reported
     )

@@ -11,8 +11,10 @@ from annotations.assignment import next_assignment
 from annotations.criteria import preset
 from annotations.description import describe, study_from
 from annotations.drafts import create_study, plan_draft
+from annotations.exporting import ratings_csv
 from annotations.invitations import invite
 from annotations.models import Rating, Study
+from annotations.planning import plan_ratings_import
 from annotations.recording import record_ratings
 from annotations.report.exports import as_json, exports
 from annotations.report.findings import findings
@@ -22,7 +24,8 @@ from annotations.reporting import current_report
 from annotations.sizing import Assumptions, design_of
 from annotations.studies import extend_study, open_study
 from annotations.tables import study_table
-from captioning.formats import InputError
+from captioning.formats import InputError, Reading
+from captioning.formats.tables import write_table
 from captioning.models import Dataset, Job
 from captioning.planning.data import plan_dataset_import, plan_system_import
 from tests.support import answers, colour, run, write_dataset
@@ -74,6 +77,12 @@ def rate(study, value, most=IMAGES, rater=None):
     return done
 
 
+def rewrite(path, change):
+    """Each row of a CSV file as changed, or dropped."""
+    rows = [*filter(None, map(change, csv.DictReader(path.read_text("utf-8-sig").splitlines())))]
+    path.write_bytes(write_table([list(rows[0]), *(list(row.values()) for row in rows)]))
+
+
 def test_a_new_study_takes_the_recommended_design_wherever_it_is_made(pair, signed_in, capsys):
     # Two systems, 80% power and a difference of a quarter of the spread: 128 images by the
     # textbook, a little fewer for the overlap, and more for the raters' tastes.
@@ -122,12 +131,15 @@ def test_a_clear_difference_closes_the_study_and_the_report_allows_for_it(pair):
     error = (sum((gap - sum(gaps) / 30) ** 2 for gap in gaps) / 29 / 30) ** 0.5
     half = 2.3638 * (100 / 30) ** 0.5 * error  # Student's t with 29 degrees, leaving 1.25% above
     assert (found.better, found.significant) == ("good", True)
-    assert found.estimate.high - found.estimate.value == pytest.approx(half, rel=1e-4)
+    assert found.estimate.value - found.estimate.low == pytest.approx(half, rel=1e-4)
     assert sharper.plain.high == pytest.approx(found.estimate.high)
     assert "stopped after 30 images" in as_json(report)["methods"]
     with pytest.raises(InputError, match="only for its planned size"):
         extend_study(study, 5)
+    assert "unfinished" not in str(report.warnings)
     open_study(study)
+    study.refresh_from_db()
+    assert "unfinished: 30 of" in current_report(study, QUICK).warnings[0]
     assert rate(study, by_colour, most=7) == 7
     assert study.is_open
 
@@ -154,6 +166,46 @@ def test_images_after_an_unfinished_one_decide_nothing(pair):
     assert "intervals from 30 whole images on" in findings(report)["Which system is better?"][0]
     rate(study, by_colour, most=1, rater=slow)
     assert study.stopped_at == 39
+
+
+def test_the_exports_of_a_study_that_may_stop_give_its_numbers_with_no_flag(pair, tmp_path, capsys):
+    study = started(pair, 120, stop_early=True, main_comparison=["fluency", *RIGHT])
+    slow, quick = invite(study, 2)
+    rate(study, at_random, most=32, rater=quick)
+    next_assignment(slow)
+    rate(study, at_random, most=4, rater=quick)  # out of turn, so they count toward no mean
+    own = as_json(report := current_report(study, QUICK))
+    assert (own["main_comparison"][0]["n"], own["counts"]["images"]) == (32, 36)
+    assert own["sharper_comparisons"]
+    assert "unfinished: 36 of" in own["warnings"][0]
+    files, path = exports(report, lambda name: None), tmp_path / "ratings.csv"
+    (references := tmp_path / "references.json").write_bytes(files[references.name]())
+
+    def correlate(*flags):
+        capsys.readouterr()
+        flags = *flags, f"--references={references}", "--resamples=100", "--json"
+        call_command("correlate", str(path), *flags)
+        return json.loads(capsys.readouterr().out)
+
+    def part(content, keys=()):
+        return {key: content[key] for key in keys or (*vars(report.sections), "warnings")}
+
+    path.write_bytes(files[path.name]())
+    assert part(correlate()) == part(correlate("--random-sample")) == part(own)
+    run(plan_ratings_import(study.dataset, "copy", path, Reading()))
+    copy = Study.objects.get(name="copy")
+    assert part(as_json(current_report(copy, QUICK))) == part(own)
+
+    def check_without_some_captions():
+        found, keys = correlate(), ("systems", "system_comparisons", "main_comparison")
+        assert part(found, keys) == part(own, keys)
+        assert (found["warnings"][0], found["sharper_systems"]) == (own["warnings"][0], [])
+
+    rewrite(path, lambda row: row if row["rating"] or "square" in row["caption"] else None)
+    check_without_some_captions()
+    for each in study, copy:
+        path.write_bytes(b"".join(ratings_csv(each)))
+        check_without_some_captions()
 
 
 def test_stopping_needs_something_to_compare(pair):
@@ -191,13 +243,13 @@ def test_sharper_estimates_and_the_fitted_metric_from_study_to_new_system(pair, 
         return json.loads(capsys.readouterr().out)
 
     correlate = "correlate", tmp_path / "ratings.csv", "--resamples=100"
+    assert command(*correlate)["sharper_comparisons"] == as_json(report)["sharper_comparisons"]
+    rewrite(tmp_path / "ratings.csv", lambda row: row | {"in_draw": "", "study_origin": ""})
     unknown = command(*correlate)
     assert unknown["sharper_systems"] == []
     assert "that is not known" in unknown["findings"]["What did the metrics save?"][0]
     (again,) = command(*correlate, "--random-sample")["sharper_comparisons"]
     assert again["value"] == pytest.approx(gap.estimate.value, abs=1e-9)
-    (wider,) = command(*correlate, "--planned-images=160")["system_comparisons"]
-    assert wider["high"] - wider["value"] > 2 * (gap.plain.high - gap.plain.value)
 
     new = [{"image_id": 1, "caption": "A plain red square, says new."}]
     (path := tmp_path / "new.json").write_text(

@@ -10,6 +10,7 @@ from annotations.invitations import invite
 from annotations.models import Study
 from annotations.report.table import Options
 from annotations.reporting import current_report
+from annotations.tables import study_table
 from captioning.formats import RatingRecord
 from captioning.planning.data import plan_references_import
 from captioning.planning.scores import choose_scoring
@@ -65,3 +66,12 @@ def test_a_study_keeps_its_references_and_says_so(study, tmp_path):
     assert report().scores.corpus == before.scores.corpus
     (new,) = set(report().warnings) - set(before.warnings)
     assert "references have changed" in new
+
+
+def test_a_hidden_humans_own_references_are_no_change_of_references(opened, tmp_path):
+    study = opened(hidden_human=True)
+    assert study.reference_set != study.dataset.references
+    assert "references have changed" not in str(study_table(study).warnings)
+    (path := tmp_path / "new.json").write_text(json.dumps({n: ["A tile."] for n in range(1, 7)}))
+    run(plan_references_import(study.dataset, path))
+    assert "references have changed" in str(study_table(Study.objects.get()).warnings)

@@ -11,6 +11,10 @@ def test_an_admin_builds_opens_and_follows_a_study(admin, dataset, live_server):
     preview, cost = admin.frame_locator("iframe"), admin.locator("aside dd").first
     expect(preview.locator(".question").first).to_contain_text("good English")
     expect(admin.locator("#plan")).to_contain_text("6 images, with 1 rater an item and 20% overlap")
+    expect(preview.locator(".question").first).to_be_in_viewport()
+    expect(admin.locator(".planning")).to_be_hidden()  # the chart would push the preview down
+    admin.locator("#planner summary").click()
+    expect(admin.locator(".planning")).to_be_in_viewport()
     admin.get_by_label("Raters an item").fill("2")
     expect(cost).to_have_text("136")  # 17 items, 4 criteria, 2 raters
     admin.get_by_label("Start from").select_option("precision-recall")

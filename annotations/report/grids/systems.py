@@ -33,7 +33,7 @@ def system_means(report: Report) -> Grid:
     note = (
         f"Mean {'z-scores' if report.options.standardise else 'ratings'} with 95% intervals "
         f"(images: {sizes(means.values())}), and corpus scores (images: {covered}). Lengths are in "
-        "words." + f" Multiplied by 100: {series(scaled)}." * bool(scaled)
+        "words." + f" Multiplied by 100: {series(scaled)}." * bool(scaled) + _measures(report)
     )
     return tabulate(
         "Ratings and scores of each system", ["", *report.table.systems], rows * bool(scores), note
@@ -58,7 +58,19 @@ def system_comparisons(report: Report) -> Grid:
         for pair in report.sections.system_comparisons
     ]
     header = ["Criterion", "Higher", "Lower", "Difference", "Images", "p", "Verdict"]
-    return tabulate("System against system", header, rows, _tests(report, "Permutation tests"))
+    return tabulate(
+        "System against system",
+        header,
+        rows,
+        _tests(report, "Permutation tests") + _measures(report),
+    )
+
+
+def _measures(report: Report) -> str:
+    """What a rating is, where nobody gave a number."""
+    shares = " From choices, a rating is the share of wins against all the systems."
+    clean = " From marked errors, a rating is 1 for a caption with none, and otherwise 0."
+    return shares * bool(report.table.pairwise) + clean * bool(report.sections.error_rates)
 
 
 def _tests(report: Report, kind: str) -> str:

@@ -1,14 +1,14 @@
 from argparse import ArgumentParser
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from annotations.report.analysis import analyse
 from annotations.report.scores import captions_by_system, score_captions
-from annotations.report.table import Draw, Table
-from captioning.formats import InputError, Reading, flags, read_ratings
+from annotations.report.table import Draw, Table, exported_draw
+from captioning.formats import InputError, RatingRecord, Reading, flags, read_ratings
 from captioning.formats.files import read_bytes
 from captioning.formats.identifiers import ImageIndex
+from captioning.formats.origins import ELIGIBLE, WHOLE, Origin
 from captioning.formats.pictures import THUMBNAIL_SIDE, served_jpeg
 from captioning.formats.text import numbered_lines, read_text
 from captioning.own_metrics import check_names
@@ -45,12 +45,6 @@ class Command(ReportCommand):
             action="store_true",
             help="the rated images were drawn at random from the file's: give sharper estimates",
         )
-        parser.add_argument(
-            "--planned-images",
-            type=int,
-            metavar="N",
-            help="the study could stop early, and would have ended at N images: allow for that",
-        )
         flags.add_flags(parser, flags.RATINGS)
         super().add_arguments(parser)
 
@@ -60,11 +54,9 @@ class Command(ReportCommand):
         images = flags.read_references(options)
         pictures = pictures_in(options["images"], images)
         records, warnings = read_ratings(ratings, images, reading)
-        table = Table(
-            ratings.stem, records, images, tuple(reading.lower_is_better), warnings=tuple(warnings)
-        )
-        if options["random_sample"] or options["planned_images"] is not None:
-            table = replace(table, draw=_draw(table, options["planned_images"]))
+        draw = exported_draw(records) or (_vouched(records) if options["random_sample"] else None)
+        lower = tuple(reading.lower_is_better)
+        table = Table(ratings.stem, records, images, lower, warnings=tuple(warnings), draw=draw)
         chosen.apply(table)  # so that a mistyped name is refused before the scoring
         documents = _documents(options["documents"], table) if options["documents"] else None
         captions, learner = captions_by_system(table), in_terminal(pictures)
@@ -77,11 +69,11 @@ class Command(ReportCommand):
         self.deliver(analyse(table, scores, chosen), picture, options)
 
 
-def _draw(table: Table, planned: int | None) -> Draw:
-    rated = tuple(sorted({record.image for record in table.rated}))
-    if planned is not None and planned < len(rated):
-        raise InputError(f"--planned-images is {planned}, but {len(rated):,} images are rated.")
-    return Draw(rated, frozenset(record.image for record in table.work), planned)
+def _vouched(records: list[RatingRecord]) -> Draw:
+    work = [record for record in records if record.check_passed is None]
+    places = {record.image: ELIGIBLE for record in work}
+    places |= {record.image: WHOLE for record in work if record.rating is not None}
+    return Draw(Origin(len(places)), places)
 
 
 def _documents(choice: str, table: Table) -> set[str]:

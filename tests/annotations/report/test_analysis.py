@@ -5,12 +5,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from annotations.report.analysis import analyse
 from annotations.report.exports import as_json
 from annotations.report.findings import findings
 from annotations.report.results import select
+from annotations.report.table import Draw
 from captioning.formats import InputError
 from captioning.formats import RatingRecord as Row
-from tests.support import colour, report_on
+from captioning.formats.origins import Origin
+from tests.support import colour, references, report_on
 
 
 def row(image, rating, caption="a square", criterion="c", **fields):
@@ -236,3 +239,65 @@ def test_filters_change_the_ratings_and_not_the_corpus_scores():
     )
     with pytest.raises(InputError, match="No rater is called 'z'"):
         report_on(rows, raters=("z",))
+
+
+def contest(image, winner, loser, rater="r", captions=None):
+    sides = (winner, 1, "A"), (loser, 0, "B")
+    common = {"rater": rater, "contest": f"{winner} {loser}", "scale": (0, 1)}
+    return [
+        row(image, won, (captions or {}).get(name, name), system=name, contest_side=side, **common)
+        for name, won, side in sides
+    ]
+
+
+def test_a_pairwise_report_names_each_measure_of_a_lead():
+    rows = [r for n in range(1, 11) for pair in ("ab", "ac", "bc") for r in contest(n, *pair)]
+    plain = report_on(rows)
+    table = replace(plain.table, draw=Draw(Origin(main_comparison=("c", "a", "b")), {}))
+    text = said(analyse(table, plain.scores, plain.options))
+    assert "a beats b by 1.00 in the share of wins against each other" in text
+    assert "a beats b by 0.50 in the share of wins against all the systems" in text
+
+
+def test_agreement_on_choices_keeps_leaked_captions_and_says_no_otherwise():
+    rows = [
+        each
+        for n in range(1, 7)
+        for rater in "rs"
+        for each in contest(
+            n, *("ab" if n % 2 else "ba"), rater, dict(zip("ab", references(n), strict=False))
+        )
+    ]
+    report = report_on(rows)
+    assert report.counts["leaked_items"]
+    assert (alpha(report).value, alpha(report).n) == (1, 6)
+    assert "raters agree well" in said(report)
+    assert "left out of the correlations, and always" in str(report.warnings)
+    assert "left out of correlations." in as_json(report)["methods"]
+
+
+def test_intervals_end_with_a_stated_scale():
+    rows = [
+        row(n, float((n == 1) == (name == "a")), name, system=name)
+        for n in range(1, 7)
+        for name in "ab"
+    ]
+    unstated = report_on(rows).sections
+    stated = report_on([replace(r, scale=(0, 1)) for r in rows]).sections
+    assert unstated.systems[0].estimate.low < 0
+    assert stated.systems[0].estimate == replace(unstated.systems[0].estimate, low=0)
+    assert stated.systems[1].estimate == replace(unstated.systems[1].estimate, high=1)
+    assert stated.system_comparisons[0].estimate == replace(
+        unstated.system_comparisons[0].estimate, high=1
+    )
+
+
+def test_kinds_of_error_that_tie_are_all_named():
+    kinds = "Grammar", "Grammar", "Colour", "Colour", "Count"
+    rows = [
+        row(n, 0, system="s", error_spans=((0, 0, kind, "a"),)) for n, kind in enumerate(kinds, 1)
+    ]
+    assert "in a tie: colour, 0.40 [0.00, 1.00]; grammar, 0.40 [0.00, 1.00]." in said(
+        report_on(rows)
+    )
+    assert "The commonest kind: colour, 0.50" in said(report_on(rows[1:]))

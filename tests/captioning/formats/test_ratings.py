@@ -190,3 +190,24 @@ def test_an_unread_column_that_tells_ratings_apart_is_named(tmp_path):
 def test_anothers_item_column_joins_no_captions(read):
     assert [r.item for r in read("item,image,caption,rating\n1,42,x,1\n1,42,y,2")] == ["", ""]
     assert read("item,rating_id,image,caption,rating\n1,5,42,x,1")[0].item == "1"
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        ("2,y,1,whole,{}", "not of one export"),
+        ("2,y,1,,", "not of one export"),
+        ('1,y,1,eligible,"{""planned_images"": 1}"', "not of one export"),
+        ('2,y,1,whole,"{""planned_images"": 1}"', "more images are whole than the 1"),
+        ('2,y,1,whole,"{""planned_images"": ""1""}"', "line 3: in_draw or study_origin"),
+        ('2,y,1,whole,"{""main_comparison"": [""c""]}"', "line 3: in_draw or study_origin"),
+        ("2,y,1,whole,[]", "line 3: in_draw or study_origin"),
+        ("2,y,1,whole,", "line 3: in_draw or study_origin"),
+        ("2,y,1,half,{}", "line 3: in_draw or study_origin"),
+    ],
+)
+def test_a_mixed_or_damaged_origin_is_refused(tmp_path, second, cause):
+    first = 'image,caption,rating,in_draw,study_origin\n1,x,2,whole,"{""planned_images"": 1}"'
+    (path := tmp_path / "r.csv").write_text(f"{first}\n{second}\n")
+    with pytest.raises(InputError, match=cause):
+        read_ratings(path, [ImageRecord("1"), ImageRecord("2")])
