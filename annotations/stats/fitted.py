@@ -48,10 +48,15 @@ def fit(scores: Scores, ratings: Floats) -> Fitted:
 
 
 def held_out(scores: Scores, ratings: Floats, image: Integers, seed: int = 0) -> Floats:
-    """Each caption's value as predicted by a fit to other images."""
+    """Each caption's value as predicted by a fit to other images, less that fit's mean prediction.
+
+    A fit's level is high just when the ratings that it did not see are low. Left in, it would make
+    useless scores seem to run against people.
+    """
     images, image = np.unique(image, return_inverse=True)
     fold, predicted = folds(len(images), FOLDS, seed)[image], np.empty(len(ratings))
     for unseen in fold == np.arange(FOLDS)[:, None]:
         fitted = fit({key: x[~unseen] for key, x in scores.items()}, ratings[~unseen])
-        predicted[unseen] = fitted.predict({key: x[unseen] for key, x in scores.items()})
-    return predicted
+        every = fitted.predict(scores)
+        predicted[unseen] = (every - every.mean())[unseen]
+    return predicted.round(10)  # so that fits that found nothing tie

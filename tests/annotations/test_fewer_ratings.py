@@ -174,7 +174,7 @@ def test_the_exports_of_a_study_that_may_stop_give_its_numbers_with_no_flag(pair
     rate(study, at_random, most=32, rater=quick)
     next_assignment(slow)
     rate(study, at_random, most=4, rater=quick)  # out of turn, so they count toward no mean
-    own = as_json(report := current_report(study, QUICK))
+    own = json.loads(json.dumps(as_json(report := current_report(study, QUICK))))
     assert (own["main_comparison"][0]["n"], own["counts"]["images"]) == (32, 36)
     assert own["sharper_comparisons"]
     assert "unfinished: 36 of" in own["warnings"][0]
@@ -194,7 +194,7 @@ def test_the_exports_of_a_study_that_may_stop_give_its_numbers_with_no_flag(pair
     assert part(correlate()) == part(correlate("--random-sample")) == part(own)
     run(plan_ratings_import(study.dataset, "copy", path, Reading()))
     copy = Study.objects.get(name="copy")
-    assert part(as_json(current_report(copy, QUICK))) == part(own)
+    assert part(as_json(current_report(copy, QUICK))) == part(as_json(report))
 
     def check_without_some_captions():
         found, keys = correlate(), ("systems", "system_comparisons", "main_comparison")

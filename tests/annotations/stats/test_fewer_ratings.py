@@ -169,3 +169,12 @@ def test_no_rating_of_an_image_reaches_its_own_predicted_values():
     moved = held_out(scores, ratings + 9 * (image == 7), image) != held_out(scores, ratings, image)
     assert moved.any()
     assert not moved[image == 7].any()
+
+
+def test_a_fit_to_useless_scores_does_not_run_against_people():
+    rng, image, products = np.random.default_rng(0), np.arange(60) // 2, []
+    for _ in range(40):
+        ratings = rng.normal(size=30)[image] + rng.normal(size=60)
+        predicted = held_out({"a": rng.normal(size=60)}, ratings, image)
+        products.append(np.corrcoef(predicted, ratings)[0, 1] if np.ptp(predicted) else 0)
+    assert np.mean(products) == pytest.approx(0, abs=0.06)
