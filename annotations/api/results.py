@@ -23,8 +23,8 @@ from annotations.report.table import Options
 from annotations.tables import counted_ratings
 from captioning.api.jobs import STARTED, accepted
 from captioning.models import Job
-from captioning.views.datasets import download
 from evalsite.api.base import FILE, RESEARCHERS, Input, Routes
+from evalsite.downloads import download
 
 Files = dict[str, Callable[[], bytes]]
 
@@ -87,7 +87,7 @@ class Ratings(mixins.ListModelMixin, Routes):
     def export(self, request: Request, study: int) -> HttpResponseBase:
         """All of them as CSV, streamed, with no report needed."""
         found = get_object_or_404(Study, pk=study)
-        return download(ratings_csv(found), f"{found.name}-ratings", "csv")
+        return download(ratings_csv(found), f"{found}-ratings.csv")
 
 
 def _names(source: str, about: str) -> serializers.ListField:
@@ -140,7 +140,6 @@ class Reports(Routes):
         def respond(report: Report, files: Files) -> HttpResponseBase:
             if name not in files:
                 raise NotFound(f"The report has no such file. It has {', '.join(files)}.")
-            stem, _, suffix = name.rpartition(".")
-            return download([files[name]()], f"{report.table.name} {stem}", suffix)
+            return download(files[name](), f"{report.table.name}-{name}")
 
         return self.with_report(respond)

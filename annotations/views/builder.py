@@ -5,11 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 
 from annotations import cost
 from annotations.criteria import PRESETS, Wording, preset, wording
@@ -21,6 +19,7 @@ from annotations.power_chart import chart
 from annotations.sizing import design_of
 from captioning.formats import InputError
 from captioning.models import Dataset
+from evalsite.downloads import download
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins
 
@@ -106,12 +105,9 @@ def from_yaml(request: Request) -> HttpResponse:
 
 
 @for_admins
-def to_yaml(request: Request, pk: int) -> HttpResponse:
+def to_yaml(request: Request, pk: int) -> HttpResponseBase:
     study = get_object_or_404(Study.objects.exclude(design=Study.Design.IMPORTED), pk=pk)
-    disposition = content_disposition_header(True, f"{slugify(study.name) or 'study'}.yaml")
-    return HttpResponse(
-        write_yaml(study), "application/yaml", headers={"Content-Disposition": disposition}
-    )
+    return download(write_yaml(study).encode(), f"{study}.yaml")
 
 
 @for_admins

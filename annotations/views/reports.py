@@ -1,16 +1,13 @@
 """The report's pages and downloads. Every choice is in the query string."""
 
-import mimetypes
 from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.http import Http404, HttpResponse, QueryDict
+from django.http import Http404, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 
 from annotations import reporting
 from annotations.models import Study
@@ -23,6 +20,7 @@ from annotations.report.wording import COEFFICIENTS, LEVELS, VIEWS, View, writte
 from captioning.errors import USER_ERRORS
 from captioning.models import Job
 from captioning.views.jobs import liveness
+from evalsite.downloads import download
 from evalsite.roles import Request, for_researchers
 
 GALLERY_PAGE = 20
@@ -42,13 +40,13 @@ def _view(query: QueryDict) -> View:
     return next((view for view in (asked, View(asked.level)) if view in at_level), at_level[0])
 
 
-def with_report(wait: bool) -> Callable[[Callable[..., HttpResponse]], Any]:
+def with_report(wait: bool) -> Callable[[Callable[..., HttpResponseBase]], Any]:
     """Hand the view its report. A page that would `wait` long shows a job's progress instead."""
 
-    def decorate(view: Callable[..., HttpResponse]) -> Any:
+    def decorate(view: Callable[..., HttpResponseBase]) -> Any:
         @for_researchers
         @wraps(view)
-        def checked(request: Request, pk: int, **arguments: Any) -> HttpResponse:
+        def checked(request: Request, pk: int, **arguments: Any) -> HttpResponseBase:
             study, options = get_object_or_404(Study, pk=pk), _options(request.GET)
             # Ratings may come faster than reports: what the awaited job made is shown regardless.
             awaited = request.GET.get("job", "")
@@ -168,12 +166,7 @@ def side_by_side(request: Request, study: Study, report: Report) -> HttpResponse
 
 
 @with_report(wait=False)
-def export(request: Request, study: Study, report: Report, name: str) -> HttpResponse:
+def export(request: Request, study: Study, report: Report, name: str) -> HttpResponseBase:
     if not (make := exports(report, reporting.study_pictures(study), _view(request.GET)).get(name)):
         raise Http404
-    disposition = content_disposition_header(True, f"{slugify(study.name) or 'study'}-{name}")
-    return HttpResponse(
-        make(),
-        content_type=mimetypes.guess_type(name)[0] or "application/octet-stream",
-        headers={"Content-Disposition": disposition},
-    )
+    return download(make(), f"{study}-{name}")

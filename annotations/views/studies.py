@@ -5,10 +5,8 @@ from urllib.parse import urlsplit
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from annotations import dashboard
@@ -35,8 +33,8 @@ from captioning.formats import InputError, Reading
 from captioning.formats.tables import write_table
 from captioning.jobs.control import start_job
 from captioning.models import Dataset, Job
-from captioning.views.datasets import download
 from captioning.views.previews import start_import
+from evalsite.downloads import download
 from evalsite.forms import form_page
 from evalsite.links import absolute
 from evalsite.roles import Request, for_admins, for_researchers
@@ -149,21 +147,20 @@ def change(request: Request, pk: int) -> HttpResponse:
 
 
 @for_admins
-def payments(request: Request, pk: int) -> HttpResponse:
+def payments(request: Request, pk: int) -> HttpResponseBase:
     study = get_object_or_404(Study, pk=pk)
     try:
         table = write_table(dashboard.payments(study, request.GET.get("rate", "0")))
     except InputError as error:
         messages.error(request, str(error))
         return redirect(study)
-    disposition = content_disposition_header(True, f"{slugify(study.name)}-payments.csv")
-    return HttpResponse(table, "text/csv", headers={"Content-Disposition": disposition})
+    return download(table, f"{study}-payments.csv")
 
 
 @for_researchers
-def ratings(request: Request, pk: int) -> StreamingHttpResponse:
+def ratings(request: Request, pk: int) -> HttpResponseBase:
     study = get_object_or_404(Study, pk=pk)
-    return download(ratings_csv(study), f"{study.name}-ratings", "csv")
+    return download(ratings_csv(study), f"{study}-ratings.csv")
 
 
 @for_admins

@@ -17,8 +17,8 @@ from captioning.exporting import system_json
 from captioning.formats import Reading, flags
 from captioning.models import Caption, CaptionScores, Dataset, Scoring, System
 from captioning.planning.data import plan_scores_import, plan_system_import
-from captioning.views.datasets import download
 from evalsite.api.base import FILE, Resource
+from evalsite.downloads import download
 
 
 class ScoresSerializer(serializers.ModelSerializer):
@@ -100,7 +100,7 @@ class Systems(mixins.DestroyModelMixin, Resource):
     def export(self, request: Request, pk: int) -> HttpResponseBase:
         """COCO results JSON, streamed."""
         system = self.get_object()
-        return download(system_json(system), system.name, "json")
+        return download(system_json(system), f"{system}.json")
 
 
 class CaptionSerializer(serializers.ModelSerializer):

@@ -1,6 +1,5 @@
 import logging
-import mimetypes
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,11 +7,9 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.forms import Form
-from django.http import Http404, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from django.views.decorators.cache import cache_control
 
 from captioning.deleting import delete_dataset
@@ -30,11 +27,11 @@ from captioning.planning.data import (
     server_path,
     source,
 )
+from evalsite.downloads import download
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins, for_researchers
 
 IMAGES_A_PAGE = 12
-TYPES = mimetypes.MimeTypes().types_map[True]  # Python's own: Windows calls CSV an Excel file
 
 logger = logging.getLogger(__name__)
 
@@ -89,22 +86,14 @@ def _preview(data: dict[str, Any], plan: Callable[[Path], Job]) -> str:
 
 
 @for_admins
-def export(request: Request, pk: int) -> StreamingHttpResponse:
+def export(request: Request, pk: int) -> HttpResponseBase:
     return dataset_download(get_object_or_404(Dataset, pk=pk), "images" in request.GET)
 
 
-def dataset_download(dataset: Dataset, with_images: bool) -> StreamingHttpResponse:
+def dataset_download(dataset: Dataset, with_images: bool) -> HttpResponseBase:
     if with_images:
-        return download(dataset_zip(dataset), dataset.name, "zip")
-    return download(dataset_json(dataset), dataset.name, "json")
-
-
-def download(chunks: Iterable[bytes], name: str, suffix: str) -> StreamingHttpResponse:
-    disposition = content_disposition_header(True, f"{slugify(name) or 'export'}.{suffix}")
-    headers = {"Content-Disposition": disposition}
-    kind = TYPES.get(f".{suffix}", "application/octet-stream")
-    kind += "; charset=utf-8" * kind.startswith("text/")
-    return StreamingHttpResponse(chunks, content_type=kind, headers=headers)
+        return download(dataset_zip(dataset), f"{dataset}.zip")
+    return download(dataset_json(dataset), f"{dataset}.json")
 
 
 @for_researchers

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.paginator import Paginator
 from django.forms import Form
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from captioning.deleting import delete_system
@@ -14,8 +14,8 @@ from captioning.metrics.describing import MEASURES, described
 from captioning.metrics.registry import METRICS
 from captioning.models import CaptionScores, Dataset, System
 from captioning.planning.data import plan_scores_import, plan_system_import
-from captioning.views.datasets import download
 from captioning.views.previews import start_import
+from evalsite.downloads import download
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins
 
@@ -79,6 +79,6 @@ def delete(request: Request, pk: int) -> HttpResponse:
 
 
 @for_admins
-def export(request: Request, pk: int) -> StreamingHttpResponse:
+def export(request: Request, pk: int) -> HttpResponseBase:
     system = get_object_or_404(System, pk=pk)
-    return download(system_json(system), system.name, "json")
+    return download(system_json(system), f"{system}.json")
