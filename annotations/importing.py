@@ -20,8 +20,9 @@ from annotations.models import (
     Study,
 )
 from annotations.report.columns import identify
+from captioning.deleting import on_failure
 from captioning.formats import RatingRecord, Reading, read_ratings
-from captioning.jobs.work import Outcome, Released, Work
+from captioning.jobs.work import Outcome, Work
 from captioning.models import Dataset
 from captioning.uploads import consumed
 
@@ -51,15 +52,10 @@ def _import(work: Work, dataset: Dataset, name: str, path: Path, reading: Readin
         lower_is_better=list(reading.lower_is_better),
         origin=records[0].origin.text if records[0].origin else "",
     )
-    try:
+    with on_failure(lambda: _discard_hidden(work)):
         work.phase("Storing the ratings")
         count = _store(work, study, records)
         check_study_name(name)
-    except Released:  # whoever claims the job next clears up
-        raise
-    except Exception:
-        _discard_hidden(work)
-        raise
     study.published = True
     study.save()
     work.log(*warnings, f"Imported {count:,} ratings of {study.images:,} images.")

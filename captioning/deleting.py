@@ -1,13 +1,14 @@
-"""Deleting a dataset or a system that no study uses."""
+"""Deleting a dataset or a system that no study uses, or that an import left half written."""
 
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from django.core.files.storage import default_storage
 from django.db import transaction
 
 from captioning.formats import InputError
 from captioning.formats.errors import listing
-from captioning.jobs.work import PLAIN_ROWS_A_BATCH, delete_in_batches
+from captioning.jobs.work import PLAIN_ROWS_A_BATCH, Released, delete_in_batches
 from captioning.models import Dataset, Job, ReferenceSet, System
 from evalsite.audit import record
 
@@ -26,10 +27,10 @@ def delete_dataset(dataset: Dataset) -> None:
         System.objects.filter(dataset=dataset).update(published=False)
         Dataset.objects.filter(pk=dataset.pk).update(published=False)
         record("deleted", f"the dataset {dataset}")
-    discard(dataset)
+    discard_dataset(dataset)
 
 
-def discard(dataset: Dataset) -> None:
+def discard_dataset(dataset: Dataset) -> None:
     """A hidden dataset, with the files that were copied for it."""
     for system in System.with_hidden.filter(dataset=dataset):
         discard_system(system)
@@ -52,6 +53,18 @@ def discard_system(system: System) -> None:
     """A hidden system."""
     delete_in_batches(system.captions.all())
     system.delete()
+
+
+@contextmanager
+def on_failure(discard: Callable[[], None]) -> Iterator[None]:
+    """Discard what a job has half written. If it is only released, its next holder does that."""
+    try:
+        yield
+    except Released:
+        raise
+    except Exception:
+        discard()
+        raise
 
 
 def _check_unused(thing: Dataset | System, dataset: Dataset) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from captioning.deleting import discard
+from captioning.deleting import discard_dataset, on_failure
 from captioning.formats import ImageRecord, InputError, Reading, read_dataset
 from captioning.formats.datasets import locate_pictures
 from captioning.formats.errors import counted, listing
@@ -16,7 +16,7 @@ from captioning.formats.files import File, Files, read_bytes
 from captioning.formats.pictures import check_picture
 from captioning.formats.reading import Recognised
 from captioning.importing.references import store_references
-from captioning.jobs.work import Outcome, Released, Work
+from captioning.jobs.work import Outcome, Work
 from captioning.models import Dataset, Image
 from captioning.planning.data import check_dataset_name, check_in_place
 from captioning.uploads import consumed
@@ -119,9 +119,9 @@ def store_dataset(
     in_place: bool = False,
 ) -> Dataset:
     for leftover in Dataset.with_hidden.filter(job=work.job, published=False):
-        discard(leftover)
+        discard_dataset(leftover)
     dataset = Dataset.with_hidden.create(name=name, note=note, job=work.job)
-    try:
+    with on_failure(lambda: discard_dataset(dataset)):
         _store_images(work, dataset, records, _keep_files(work, dataset, files, in_place))
         if any(record.references for record in records):
             dataset.references = store_references(work, dataset, records)
@@ -130,11 +130,6 @@ def store_dataset(
         work.check()
         dataset.published = True
         dataset.save()
-    except Released:  # whoever claims the job next clears up
-        raise
-    except Exception:
-        discard(dataset)
-        raise
     work.log(f"Imported {describe_size(records)}.", *describe_gaps(records, files))
     return dataset
 

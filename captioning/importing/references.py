@@ -8,12 +8,12 @@ from typing import Any
 
 from django.db import transaction
 
-from captioning.deleting import discard_references
+from captioning.deleting import discard_references, on_failure
 from captioning.formats import ImageRecord, InputError, Reading, read_dataset
 from captioning.formats.errors import counted, listing
 from captioning.formats.identifiers import ImageIndex, unmatched_warnings
 from captioning.formats.reading import Recognised
-from captioning.jobs.work import Outcome, Released, Work
+from captioning.jobs.work import Outcome, Work
 from captioning.metrics.lengths import mean_words, usual_sentences
 from captioning.models import Dataset, Reference, ReferenceSet
 from captioning.uploads import consumed
@@ -70,10 +70,9 @@ def store_references(work: Work, dataset: Dataset, records: Sequence[ImageRecord
         discard_references(leftover)
     texts = [text for record in records for text in record.references]
     work.phase("Measuring the references")
+    sample = texts[:: len(texts) // 20_000 + 1]  # which settles a median
     references = dataset.reference_sets.create(
-        sentences=usual_sentences(
-            [texts[:: len(texts) // 20_000 + 1]]
-        ),  # a sample settles a median
+        sentences=usual_sentences([sample]),
         mean_words=mean_words(texts),
         job=work.job,
         complete=False,
@@ -84,14 +83,9 @@ def store_references(work: Work, dataset: Dataset, records: Sequence[ImageRecord
         for record in records
         for text, source_id in zip_longest(record.references, record.reference_ids, fillvalue="")
     )
-    try:
+    with on_failure(lambda: discard_references(references)):
         progress = work.phase("Storing the references", len(texts), "references")
         work.insert(
             Reference, ("reference_set_id", "image_id", "text", "source_id"), rows, progress
         )
-    except Released:  # whoever claims the job next clears up
-        raise
-    except Exception:
-        discard_references(references)
-        raise
     return references

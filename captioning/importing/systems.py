@@ -5,11 +5,11 @@ from typing import Any
 
 from django.db import transaction
 
-from captioning.deleting import discard_system
+from captioning.deleting import discard_system, on_failure
 from captioning.formats import InputError, Reading, read_systems
 from captioning.formats.errors import counted
 from captioning.formats.reading import Recognised
-from captioning.jobs.work import Outcome, Released, Work
+from captioning.jobs.work import Outcome, Work
 from captioning.metrics.lengths import mean_words
 from captioning.models import Caption, Dataset, System
 from captioning.planning.data import check_system_name
@@ -51,10 +51,14 @@ def read_named(
 
 def _store(work: Work, dataset: Dataset, systems: dict[str, dict[str, str]], path: Path) -> None:
     hidden = System.with_hidden.filter(job=work.job, published=False)
-    for leftover in hidden.all():
-        discard_system(leftover)
+
+    def discard_hidden() -> None:
+        for system in hidden.all():
+            discard_system(system)
+
+    discard_hidden()
     ids = dict(dataset.images.values_list("name", "pk"))
-    try:
+    with on_failure(discard_hidden):
         for name, captions in systems.items():
             progress = work.phase(f"Storing {name}", len(captions), "captions")
             system = hidden.create(
@@ -71,9 +75,3 @@ def _store(work: Work, dataset: Dataset, systems: dict[str, dict[str, str]], pat
             for name in systems:
                 check_system_name(dataset, name)
             hidden.update(published=True)
-    except Released:  # whoever claims the job next clears up
-        raise
-    except Exception:
-        for system in hidden.all():
-            discard_system(system)
-        raise
