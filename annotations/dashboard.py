@@ -1,11 +1,9 @@
 """How a study is going: its raters, agreement so far, and the time to finish."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,6 @@ from django.utils.timezone import now
 from annotations.criteria import CHOSEN, Kind
 from annotations.models import Assignment, Criterion, Purpose, Rater, Rating, Slot, Study
 from annotations.stats import Estimate, krippendorff_alpha, resample
-from captioning.formats import InputError
 
 AGREEMENT_IMAGES = 200  # the last ones filled, so that a huge study's page stays quick
 LATEST_SLOTS = 400  # and fewer images where each has many raters
@@ -66,24 +63,6 @@ def standings(study: Study, some: Iterable[Rater] | None = None) -> list[Standin
         )
         for rater in raters
     ]
-
-
-def payments(study: Study, rate: str) -> Iterator[list[object]]:
-    """Pay is for all time on task: practice, checks, surplus and excluded work too."""
-    if not re.fullmatch(r"\d{1,9}([.,]\d{1,2})?", rate := rate.strip()):
-        raise InputError(f"The hourly rate must be an amount such as 12.50, not {rate!r}.")
-    hourly_rate = Decimal(rate.replace(",", "."))
-    yield [
-        *("participant", "rater", "images", "skipped", "checks", "checks_passed"),
-        *("active_minutes", "pay", "excluded"),
-    ]
-    for each in standings(study):
-        minutes = round(Decimal(each.seconds) / 60, 2)
-        yield [
-            *(each.rater.participant or "", each.rater.name, each.images, each.skips),
-            *(each.checks, each.passed, minutes, round(minutes * hourly_rate / 60, 2)),
-            each.rater.excluded,
-        ]
 
 
 def agreement_so_far(study: Study) -> list[tuple[str, Estimate]]:

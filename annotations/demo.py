@@ -11,7 +11,7 @@ from annotations.studies import open_study
 from captioning.catalogue import FAMILY_STARTERS, STARTER_CAVEAT
 from captioning.formats import ImageRecord
 from captioning.generating import generate
-from captioning.importing import store_dataset
+from captioning.importing.datasets import store_dataset
 from captioning.jobs.work import Outcome, Work
 from captioning.models import Dataset
 from captioning.planning.models import plan_generation

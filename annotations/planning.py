@@ -7,7 +7,8 @@ from annotations.drafts import check_study_name
 from captioning.formats.ratings import Reading
 from captioning.models import Dataset, Job
 from captioning.own_metrics import check_names
-from captioning.planning.data import check_dataset_name, existing
+from captioning.paths import existing
+from captioning.planning.data import check_dataset_name
 
 DEMO = "Demo"
 

@@ -11,7 +11,7 @@ class CaptioningConfig(AppConfig):
         register("import-dataset", QUICK, "captioning.importing.datasets:import_dataset")
         register("import-references", QUICK, "captioning.importing.references:import_references")
         register("import-system", QUICK, "captioning.importing.systems:import_system")
-        register("import-scores", QUICK, "captioning.own_metrics:import_scores")
+        register("import-scores", QUICK, "captioning.importing.scores:import_scores")
         register("score", QUICK, "captioning.scoring:score_systems")
         register("score-learned", MODELS, "captioning.scoring:score_systems")
         register("generate", MODELS, "captioning.generating:generate")

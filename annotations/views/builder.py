@@ -9,7 +9,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 
-from annotations import cost
+from annotations import cost, preview
 from annotations.criteria import PRESETS, Wording, preset, wording
 from annotations.description import read_yaml, write_yaml
 from annotations.drafts import check_draft, clone_study, design_warnings, plan_draft, save_draft
@@ -72,11 +72,11 @@ def _preview(
     request: Request, study: Study, systems: list, wordings: list[Wording], planner: PlannerForm
 ) -> dict[str, Any]:
     criteria = check_draft(study, systems, wordings, planner.assumptions)
-    examples, stages = cost.examples(study, systems, criteria), range(1, criteria[-1].stage + 1)
+    examples, stages = preview.examples(study, systems, criteria), range(1, criteria[-1].stage + 1)
     stage = next((n for n in stages if str(n) == request.POST.get("stage")), 1)
     page = {
         "study": study,
-        "screen": cost.preview(study, criteria, examples[0], stage),
+        "screen": preview.example_screen(study, criteria, examples[0], stage),
         "skips": Assignment.Skip.choices,
     }
     plan, design = plan_draft(study, systems, criteria, planner.assumptions), design_of(study)

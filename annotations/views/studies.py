@@ -24,6 +24,7 @@ from annotations.invitations import (
 )
 from annotations.models import Assignment, Study
 from annotations.models.ratings import REMARKED
+from annotations.payments import payment_rows
 from annotations.planning import plan_demo, plan_ratings_import
 from annotations.report.wording import written
 from annotations.slots import surplus
@@ -150,7 +151,7 @@ def change(request: Request, pk: int) -> HttpResponse:
 def payments(request: Request, pk: int) -> HttpResponseBase:
     study = get_object_or_404(Study, pk=pk)
     try:
-        table = write_table(dashboard.payments(study, request.GET.get("rate", "0")))
+        table = write_table(payment_rows(study, request.GET.get("rate", "0")))
     except InputError as error:
         messages.error(request, str(error))
         return redirect(study)

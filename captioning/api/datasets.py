@@ -18,7 +18,8 @@ from captioning.formats import Reading, flags
 from captioning.forms.models import GenerationForm
 from captioning.forms.scores import ScoringForm
 from captioning.models import Dataset, Image, Reference
-from captioning.planning.data import plan_dataset_import, plan_references_import, server_path
+from captioning.paths import server_path
+from captioning.planning.data import plan_dataset_import, plan_references_import
 from captioning.planning.models import plan_generation
 from captioning.planning.scores import choose_scoring
 from captioning.views.datasets import dataset_download, image_response

@@ -16,7 +16,7 @@ from captioning.formats import flags
 from captioning.formats.reading import USUAL, Recognised
 from captioning.importing.previews import abandon, answer, confirm, start_preview
 from captioning.models import Job, Preview
-from captioning.planning.data import source
+from captioning.paths import source
 from evalsite.api.base import Input, Routes
 
 

@@ -18,7 +18,8 @@ from captioning.formats.reading import Recognised
 from captioning.importing.references import store_references
 from captioning.jobs.work import Outcome, Work
 from captioning.models import Dataset, Image
-from captioning.planning.data import check_dataset_name, check_in_place
+from captioning.paths import check_in_place
+from captioning.planning.data import check_dataset_name
 from captioning.uploads import consumed
 
 LISTED = 20  # names in a message

@@ -14,11 +14,11 @@ from captioning.formats.own_scores import read_own_scores
 from captioning.formats.reading import Recognised
 from captioning.importing import datasets
 from captioning.importing.references import read_references
+from captioning.importing.scores import check_against_stored
 from captioning.importing.systems import read_named
 from captioning.jobs.control import cancel_job, start_job, wake
 from captioning.jobs.work import Outcome, Work
 from captioning.models import Dataset, Job, Preview, System
-from captioning.own_metrics import check_against_stored
 from captioning.uploads import discard_upload
 
 EXAMPLES = 3

@@ -14,7 +14,7 @@ from captioning.models.published import checked_name
 from captioning.nets import Card
 from captioning.nets.encoders import checked_encoder, needs_pictures, parse_encoder
 from captioning.nets.hub_source import HUB_NAME
-from captioning.planning.data import server_path
+from captioning.paths import server_path
 from captioning.runs import plan_runs, reads_pictures
 
 

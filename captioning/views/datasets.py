@@ -21,12 +21,8 @@ from captioning.forms.data import DatasetForm, ReferencesForm
 from captioning.importing.previews import start_preview
 from captioning.metrics.registry import METRICS
 from captioning.models import Dataset, Image, Job
-from captioning.planning.data import (
-    plan_dataset_import,
-    plan_references_import,
-    server_path,
-    source,
-)
+from captioning.paths import server_path, source
+from captioning.planning.data import plan_dataset_import, plan_references_import
 from evalsite.downloads import download
 from evalsite.forms import form_page
 from evalsite.roles import Request, for_admins, for_researchers

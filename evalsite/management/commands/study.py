@@ -6,13 +6,13 @@ from typing import Any
 from django.db import transaction
 
 from annotations.criteria import PRESETS, preset
-from annotations.dashboard import payments
 from annotations.description import read_yaml, write_yaml
 from annotations.drafts import clone_study, create_study, design_warnings, plan_draft
 from annotations.exclusion import exclude_rater, reinstate_rater
 from annotations.exporting import ratings_csv
 from annotations.invitations import crowd_path, invite
 from annotations.models import Study
+from annotations.payments import payment_rows
 from annotations.sizing import Assumptions, design_of
 from annotations.studies import close_study, extend_study, open_study, pause_study
 from annotations.tables import study_table
@@ -103,7 +103,9 @@ class Command(base.Command):
                     sys.stdout.buffer.write(piece)
             case "pay":
                 record("exported", f"the payments of {study}")
-                self.stdout.write(write_table(payments(study, options["rate"])).decode("utf-8-sig"))
+                self.stdout.write(
+                    write_table(payment_rows(study, options["rate"])).decode("utf-8-sig")
+                )
             case _:
                 self._change(study, action, options)
                 filled, slots = study.progress()
