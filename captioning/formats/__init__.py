@@ -5,7 +5,7 @@ from captioning.formats.errors import InputError
 from captioning.formats.ratings import read_ratings
 from captioning.formats.reading import Reading
 from captioning.formats.records import ImageRecord, RatingRecord
-from captioning.formats.results import read_results, read_systems
+from captioning.formats.results import read_systems
 
 __all__ = [
     "ImageRecord",
@@ -14,6 +14,5 @@ __all__ = [
     "Reading",
     "read_dataset",
     "read_ratings",
-    "read_results",
     "read_systems",
 ]

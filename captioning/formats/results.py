@@ -1,25 +1,17 @@
 """Systems' captions: one system in a file, a column for each, or a column that names them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from captioning.formats.coco import json_id, stream_list
 from captioning.formats.columns import Columns, are_texts
 from captioning.formats.documents import Document
-from captioning.formats.errors import InputError, Question, listing
+from captioning.formats.errors import InputError, listing
 from captioning.formats.identifiers import ImageIndex, Named, unmatched_warnings
 from captioning.formats.names import NAMES, called, roles
 from captioning.formats.reading import USUAL, Reading, Recognised
 from captioning.formats.tables import read_table
 from captioning.formats.text import look_alikes
-
-
-@dataclass(frozen=True)
-class Results:
-    captions: dict[str, str]  # by image name
-    warnings: list[str]
 
 
 def read_systems(
@@ -75,22 +67,6 @@ def _other_texts(columns: Columns) -> list[str]:
     texts = columns.rest(are_texts)
     references = called(NAMES["reference"][0], texts)
     return [c for c in texts if c not in references and not roles(c) & {"image", "split"}]
-
-
-def read_results(
-    path: Path, images: Iterable[Named], skip_unmatched: bool = False, **choices: Any
-) -> Results:
-    """A file of one system. `choices` are more fields of Reading, or `system` to pick one."""
-    reading = Reading.from_choices({**choices, "skip_unmatched": skip_unmatched})
-    systems, warnings = read_systems(path, images, reading)
-    if chosen := choices.get("system"):
-        if chosen not in systems:
-            known = listing(filter(None, systems), 12) or "none"
-            raise InputError(f"{path.name}: no system is called {chosen}. There are: {known}.")
-        return Results(systems[chosen], warnings)
-    if len(systems) > 1:
-        raise Question(f"{path.name}: it holds several systems.", "system", list(systems))
-    return Results(next(iter(systems.values())), warnings)
 
 
 def stream_results(captions: Iterable[tuple[str, str]]) -> Iterator[bytes]:

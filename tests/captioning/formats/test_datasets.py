@@ -10,7 +10,7 @@ from captioning.formats import (
     Reading,
     read_dataset,
     read_ratings,
-    read_results,
+    read_systems,
 )
 from captioning.formats.datasets import locate_pictures
 from captioning.formats.reading import Recognised
@@ -224,7 +224,7 @@ def test_it_reads_the_real_datasets(shared):
     assert sum(len(image.references) for image in paragraphs) == 2487
     for system in "ab":
         path = shared / f"stanford-paragraph/system_{system}_results.json"
-        assert len(read_results(path, paragraphs).captions) == 2486
+        assert len(read_systems(path, paragraphs)[0][""]) == 2486
     experts = read_ratings(shared / "flickr8k/ExpertAnnotations.txt", flickr)[0]
     assert len(experts) == 3 * 5822
     crowd = read_ratings(shared / "flickr8k/CrowdFlowerAnnotations.txt", flickr)[0]

@@ -1,11 +1,18 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
-from captioning.formats import ImageRecord, InputError, read_results
+from captioning.formats import ImageRecord, InputError, Reading, read_systems
 
 NAME = "COCO_val2014_000000000042.jpg"
 IMAGES = [ImageRecord(NAME, "42"), ImageRecord("7.jpg", "1"), ImageRecord("x.jpg", "7")]
+
+
+def one_system(path, images, **choices):
+    systems, warnings = read_systems(path, images, Reading(**choices))
+    (captions,) = systems.values()
+    return SimpleNamespace(captions=captions, warnings=warnings)
 
 
 @pytest.fixture
@@ -13,7 +20,7 @@ def read(tmp_path):
     def entries(*pairs, images=IMAGES, **options):
         path = tmp_path / "results.json"
         path.write_text(json.dumps([{"image_id": key, "caption": text} for key, text in pairs]))
-        return read_results(path, images, **options)
+        return one_system(path, images, **options)
 
     return entries
 
@@ -52,7 +59,7 @@ def test_a_caption_becomes_one_storable_line(read):
 def table(tmp_path):
     def results(text, **choices):
         (tmp_path / "t.csv").write_text(text)
-        return read_results(tmp_path / "t.csv", IMAGES, **choices)
+        return one_system(tmp_path / "t.csv", IMAGES, **choices)
 
     return results
 
@@ -69,7 +76,6 @@ def table(tmp_path):
         ("id,photo_id,hyp\n1,42,y", "image-column", {"image_column": "photo_id"}),
         (",hyp\n42,y", "image-column", {"image_column": "unnamed"}),
         ("which,hyp\n42,y", "image-column", {"image_column": "which"}),
-        ("image,old,new\n42,x,y", "system", {"system": "new"}),
     ],
 )
 def test_a_doubt_names_the_flag_that_settles_it(table, text, flag, answer):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from captioning.formats import read_dataset, read_results
+from captioning.formats import read_dataset, read_systems
 from captioning.metrics import MetricError, coco, score
 from captioning.metrics import java as running
 from captioning.metrics.files import packaged
@@ -39,7 +39,7 @@ def texts(shared):
     """Captions and references: sentences, paragraphs and oddities."""
     flickr = read_dataset(shared / "flickr8k")[:300]
     images = read_dataset(shared / "stanford-paragraph/para_captions_val.json")
-    system = read_results(shared / "stanford-paragraph/system_b_results.json", images).captions
+    system = read_systems(shared / "stanford-paragraph/system_b_results.json", images)[0][""]
     rows = [(image.references[0], image.references[1:]) for image in flickr]
     rows += [(system[image.name], image.references) for image in images[:50]]
     rows += [(text, references(2)) for text in ("the\rimage ||| is green", "!", "U.S. green-blue")]

@@ -8,7 +8,7 @@ from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
-from captioning.formats import read_dataset, read_results
+from captioning.formats import read_dataset, read_systems
 from captioning.metrics import References, tokenize
 
 QUIRKS = [
@@ -70,8 +70,8 @@ def test_every_caption_scores_as_in_pycocoevalcap(shared):
 
 def test_it_gives_the_published_paragraph_scores(shared):
     images = read_dataset(shared / "stanford-paragraph/para_captions_val.json")
-    results = read_results(shared / "stanford-paragraph/system_a_results.json", images)
-    scores = References({i.name: i.references for i in images}).score(results.captions.items())
+    systems, _ = read_systems(shared / "stanford-paragraph/system_a_results.json", images)
+    scores = References({i.name: i.references for i in images}).score(systems[""].items())
     published = {
         "bleu1": 0.436156,
         "bleu4": 0.106818,
