@@ -14,7 +14,7 @@ from captioning import mirror, nets
 from captioning.catalogue import folder_of_job
 from captioning.formats import InputError
 from captioning.formats.archives import unzip
-from captioning.formats.pictures import visible_files
+from captioning.formats.files import walk
 from captioning.jobs.work import Outcome, Work
 from captioning.models import Job, TrainedModel
 from captioning.nets.card import CARD_FILE, MODEL_FILES
@@ -66,7 +66,7 @@ def publish_model(job: Job, name: str) -> None:
 def _unpacked(archive: Path) -> Path:
     """The model's folder, at whatever depth it was zipped."""
     unzip(archive, contents := archive.with_name(f"{archive.name}.contents"))
-    folders = [file.parent for file in visible_files(contents) if file.name == CARD_FILE]
+    folders = [file.parent for file in walk(contents).values() if file.name == CARD_FILE]
     if len(folders) > 1:
         raise InputError(f"{archive.name} holds {len(folders)} models. Upload one at a time.")
     if lacking := [n for n in MODEL_FILES if not folders or not (folders[0] / n).is_file()]:

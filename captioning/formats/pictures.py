@@ -18,12 +18,8 @@ DECODERS = ["JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF"]
 SERVED_SIDE, THUMBNAIL_SIDE = 1600, 320
 
 
-def visible_files(folder: Path) -> list[Path]:
-    return list(walk(folder).values())
-
-
 def find_pictures(folder: Path) -> list[Path]:
-    return [path for path in visible_files(folder) if is_picture(path.name)]
+    return [path for path in walk(folder).values() if is_picture(path.name)]
 
 
 def read_picture(path: File) -> Image.Image:
@@ -54,7 +50,14 @@ def check_picture(data: bytes, name: str) -> None:
 
 @dataclass(frozen=True)
 class PictureFile:
+    """An image that lies in a file of its own, for a model or a metric to see."""
+
     path: File
+    source_id: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.path.name
 
     @cached_property
     def digest(self) -> str:

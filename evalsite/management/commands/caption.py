@@ -1,40 +1,19 @@
-import hashlib
 from argparse import ArgumentParser
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from PIL.Image import Image
 from rich.progress import track
 
 from captioning import nets
 from captioning.catalogue import STARTERS
 from captioning.formats import InputError
 from captioning.formats.errors import listing
-from captioning.formats.pictures import find_pictures, read_picture
-from captioning.formats.text import read_bytes
+from captioning.formats.pictures import PictureFile, find_pictures
 from captioning.nets.settings import DECODING_EXAMPLES
 from captioning.runs import hub_source, plan_runs
 from evalsite.management import base
-
-
-@dataclass(frozen=True)
-class File:
-    path: Path
-    source_id: str = ""
-
-    @property
-    def name(self) -> str:
-        return self.path.name
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(read_bytes(self.path)).hexdigest()
-
-    def picture(self) -> Image:
-        return read_picture(self.path)
 
 
 class Command(base.Command):
@@ -74,7 +53,7 @@ class Command(base.Command):
         from captioning.encoding import Loader  # only now, since torch takes seconds to load
 
         run = Loader(nets.choose_device(settings.DEVICE)).run(planned, STARTERS)
-        batches = nets.caption_images([run], map(File, files))
+        batches = nets.caption_images([run], map(PictureFile, files))
         captions = track(
             (each.text for _, (written,) in batches for each in written),
             "Captioning",
