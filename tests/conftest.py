@@ -77,7 +77,7 @@ def systems(dataset, tmp_path):
     for name, caption in SYSTEMS.items():
         path = tmp_path / f"{name}.json"
         path.write_text(json.dumps([{"image_id": n, "caption": caption(n)} for n in range(1, 7)]))
-        run(plan_system_import(dataset, name, path, skip_unmatched=False))
+        run(plan_system_import(dataset, name, path))
     return list(dataset.systems.all())
 
 

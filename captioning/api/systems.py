@@ -1,5 +1,4 @@
 import json
-from dataclasses import asdict
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.http import HttpResponseBase
@@ -80,9 +79,7 @@ class Systems(mixins.DestroyModelMixin, Resource):
             sent = SimpleUploadedFile("captions.json", json.dumps(given["captions"]).encode())
             given["file"] = [*given.get("file", []), sent]
         dataset, name, reading = given["dataset"], given["name"], Reading.from_choices(given)
-        return imported(
-            given, lambda path: plan_system_import(dataset, name, path, **asdict(reading))
-        )
+        return imported(given, lambda path: plan_system_import(dataset, name, path, reading))
 
     def perform_destroy(self, instance: System) -> None:
         delete_system(instance)

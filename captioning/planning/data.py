@@ -1,6 +1,5 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from captioning.formats import InputError, Reading
 from captioning.formats.reading import USUAL
@@ -53,16 +52,14 @@ def plan_references_import(dataset: Dataset, path: Path, reading: Reading = USUA
     return Job(kind="import-references", title=title, parameters=parameters)
 
 
-def plan_system_import(
-    dataset: Dataset, name: str, path: Path, skip_unmatched: bool = False, **choices: Any
-) -> Job:
-    """With no name, the file names its systems. `choices` are more fields of Reading."""
+def plan_system_import(dataset: Dataset, name: str, path: Path, reading: Reading = USUAL) -> Job:
+    """With no name, the file names its systems."""
     name = clean(name) and check_system_name(dataset, name)
     parameters = {
         "dataset_id": dataset.pk,
         "name": name,
         "path": existing(path),
-        "reading": asdict(Reading(skip_unmatched=skip_unmatched, **choices)),
+        "reading": asdict(reading),
     }
     title = f"Import {name or path.name} into {dataset}"
     return Job(kind="import-system", title=title, parameters=parameters)

@@ -56,7 +56,7 @@ def pair(db, tmp_path):
     for name in RIGHT:
         rows = [{"image_id": n, "caption": caption(name, n)} for n in range(1, IMAGES + 1)]
         (path := tmp_path / f"{name}.json").write_text(json.dumps(rows))
-        run(plan_system_import(dataset, name, path, skip_unmatched=False))
+        run(plan_system_import(dataset, name, path))
     return list(dataset.systems.all())
 
 

@@ -72,7 +72,7 @@ def test_a_path_that_leads_nowhere_is_refused(signed_in, path):
 
 def test_a_bad_system_stores_nothing(dataset, tmp_path):
     (tmp_path / "r.json").write_text('[{"image_id": 1, "caption": "x"}, {"image_id": 2}]')
-    job = run(plan_system_import(dataset, "bad", tmp_path / "r.json", skip_unmatched=False))
+    job = run(plan_system_import(dataset, "bad", tmp_path / "r.json"))
     assert job.error == 'r.json, entry 2: "caption" is missing'
     assert not System.with_hidden.exists()
 

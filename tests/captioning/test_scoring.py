@@ -52,7 +52,7 @@ def test_chosen_metrics_and_tokenizer_hold_for_later_systems(admin, dataset, sys
     score_again(admin, dataset, metrics=["ter"], tokenizer="unicode")
     (path := tmp_path / "later.json").write_text('{"1": "A plain red tile."}')
     dataset.refresh_from_db()
-    run(plan_system_import(dataset, "later", path, skip_unmatched=False))
+    run(plan_system_import(dataset, "later", path))
 
     scorings = [system.scoring() for system in dataset.systems.all()]
     assert [s.signature.split("|")[0] for s in scorings] == ["tok:unicode"] * 4
@@ -74,7 +74,7 @@ def test_it_refuses_a_tokenizer_that_the_engine_lacks(admin, dataset):
 def test_a_system_is_described_against_the_train_split(admin, dataset, tmp_path):
     dataset.images.filter(source_id="6").update(split="train")
     (path := tmp_path / "s.json").write_text('{"1": "a plain white square", "2": "A cat. A dog."}')
-    run(plan_system_import(dataset, "s", path, skip_unmatched=False))
+    run(plan_system_import(dataset, "s", path))
     shown = page(admin, dataset.systems.get())
     assert "Copied captions <b>50.0%</b>" in shown
     assert "Sentences <b>1.5</b>" in shown

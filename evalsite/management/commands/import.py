@@ -1,5 +1,4 @@
 from argparse import ArgumentParser
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +85,7 @@ def _plan(kind: str, path: Path, options: dict[str, Any]) -> Job:
     if kind == "references":
         return data.plan_references_import(dataset, path, reading)
     if kind == "system":
-        return data.plan_system_import(dataset, options["name"] or "", path, **asdict(reading))
+        return data.plan_system_import(dataset, options["name"] or "", path, reading)
     if kind == "ratings":
         return plan_ratings_import(dataset, name, path, reading)
     system = base.by_name(dataset.systems.all(), options["system"])
