@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 
 from annotations.models import Criterion, Decoy, Evidence, Study
 from captioning.formats import InputError
+from captioning.formats.errors import unknown_name
 from captioning.formats.text import clean
 
 Kind = Criterion.Kind
@@ -140,7 +141,7 @@ PRESETS: dict[str, tuple[str, list[Wording]]] = {
 
 def preset(name: str, has_references: bool = True) -> list[Wording]:
     if name not in PRESETS:
-        raise InputError(f"No preset is called {name!r}. There are: {', '.join(PRESETS)}.")
+        raise unknown_name("preset", name, PRESETS)
     return [w for w in PRESETS[name][1] if has_references or w["evidence"] != Evidence.REFERENCES]
 
 

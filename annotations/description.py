@@ -1,6 +1,6 @@
 """A study as plain data, and as one YAML file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from captioning.formats import InputError
 from captioning.formats.errors import listing
 from captioning.formats.text import read_text
 from captioning.models import Dataset
+from captioning.models.names import by_name
 
 FORMAT_VERSION = 1
 KEYS = ["format_version", "name", "dataset", "systems", *SETTINGS, "main_comparison", "criteria"]
@@ -38,9 +39,9 @@ def study_from(description: object, name: str = "") -> Study:
     given = _mapping(description, KEYS, "A study")
     if str(given.get("format_version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise InputError(f"Only format_version {FORMAT_VERSION} is known. Upgrade Caption Jury.")
-    dataset = _named(Dataset.objects.all(), _scalar(given, "dataset"), "dataset")
+    dataset = by_name(Dataset.objects.all(), str(_scalar(given, "dataset")))
     every = dataset.systems.all()
-    systems = [_named(every, each, "system") for each in dict.fromkeys(_texts(given, "systems"))]
+    systems = [by_name(every, each) for each in dict.fromkeys(_texts(given, "systems"))]
     study = Study(
         name=name or str(_scalar(given, "name")),
         main_comparison=_texts(given, "main_comparison") or None,
@@ -91,7 +92,7 @@ def _wording(entry: object) -> Wording:
     return {**texts, "anchors": _texts(given, "anchors")}
 
 
-def _mapping(value: object, keys: Any, what: str) -> Mapping[str, Any]:
+def _mapping(value: object, keys: Sequence[str], what: str) -> Mapping[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{what} is written as lines of key: value.")
     if unknown := [key for key in value if key not in keys]:
@@ -110,9 +111,3 @@ def _texts(given: Mapping[str, Any], key: str) -> list[str]:
     if not isinstance(values, list) or not all(isinstance(each, str) for each in values):
         raise InputError(f"{key}: Give a list of texts, and quote any that holds a colon.")
     return values
-
-
-def _named(rows: Any, name: object, noun: str) -> Any:
-    if found := rows.filter(name=name).first():
-        return found
-    raise InputError(f"No {noun} is called {name!r}. There are: {listing(rows, 20) or 'none'}.")

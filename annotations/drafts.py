@@ -16,7 +16,7 @@ from captioning.formats import InputError
 from captioning.formats.errors import by_system, listing
 from captioning.metrics.lengths import far_apart
 from captioning.models import System
-from captioning.models.published import checked_name
+from captioning.models.names import checked_name
 from evalsite.audit import record
 
 # What a study's maker chooses besides systems and criteria, grouped as the builder shows it.

@@ -10,7 +10,7 @@ from annotations.sizing import SIZES, Assumptions
 from annotations.tables import study_table
 from captioning.forms.data import NamesField, OwnScoresForm
 from captioning.models import System
-from captioning.models.published import NAME_LENGTH
+from captioning.models.names import NAME_LENGTH
 
 
 class StudyForm(forms.ModelForm):

@@ -13,7 +13,7 @@ from captioning.jobs.work import Outcome, Work
 from captioning.metrics.describing import TRAINING_SPLITS
 from captioning.metrics.lengths import mean_words
 from captioning.models import Caption, Dataset, Image, System
-from captioning.models.published import NAME_LENGTH
+from captioning.models.names import NAME_LENGTH
 from captioning.nets import Card, Run, caption_images
 from captioning.nets.batching import batches
 from captioning.planning.models import usable_images

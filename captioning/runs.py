@@ -7,7 +7,7 @@ from typing import Any
 
 from captioning.catalogue import find_model
 from captioning.formats import InputError
-from captioning.models.published import NAME_LENGTH
+from captioning.models.names import NAME_LENGTH
 from captioning.nets import Card, Decoding
 from captioning.nets.card import CARD_FILE
 from captioning.nets.encoders import needs_pictures

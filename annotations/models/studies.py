@@ -8,7 +8,8 @@ from django.db import models
 from django.urls import reverse
 
 from captioning.models import Caption, Dataset, Image, Reference, ReferenceSet, System
-from captioning.models.published import NAME_LENGTH, Publishable
+from captioning.models.names import NAME_LENGTH
+from captioning.models.published import Publishable
 
 HUMAN = "human"  # the system that held-out references run as
 MOST_RATERS = 100

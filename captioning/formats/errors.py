@@ -23,6 +23,10 @@ def listing(names: Iterable[object], most: int = 5) -> str:
     return ", ".join(texts[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
+def unknown_name(noun: str, name: object, known: Iterable[object]) -> InputError:
+    return InputError(f"No {noun} is called {name!r}. There are: {listing(known, 20) or 'none'}.")
+
+
 def by_system(warnings: Mapping[str, Iterable[str]]) -> list[str]:
     """Each warning once, after the names of its systems unless it holds for all."""
     systems: dict[str, list[str]] = {}

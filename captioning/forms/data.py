@@ -11,7 +11,7 @@ from captioning.formats.reading import USUAL
 from captioning.formats.text import names
 from captioning.formats.wide import KINDS
 from captioning.models import Preview
-from captioning.models.published import NAME_LENGTH
+from captioning.models.names import NAME_LENGTH
 
 
 class FilesInput(forms.FileInput):

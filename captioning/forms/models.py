@@ -8,7 +8,7 @@ from django import forms
 from captioning.catalogue import FAMILY_STARTERS, STARTER_CAVEAT, model_folders
 from captioning.errors import USER_ERRORS
 from captioning.models import Dataset
-from captioning.models.published import NAME_LENGTH
+from captioning.models.names import NAME_LENGTH
 from captioning.nets.card import DEPENDENT_DEFAULTS, GROUPS
 from captioning.nets.encoders import EXAMPLES
 from captioning.nets.presets import PRESETS

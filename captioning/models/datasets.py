@@ -12,7 +12,8 @@ from captioning.formats.files import read_bytes
 from captioning.formats.limits import SPLIT_CHARACTERS
 from captioning.formats.pictures import decode_picture
 from captioning.metrics import METRIC_NAMES
-from captioning.models.published import NAME_LENGTH, Publishable
+from captioning.models.names import NAME_LENGTH
+from captioning.models.published import Publishable
 
 
 class Dataset(Publishable):

@@ -4,18 +4,6 @@ from typing import Any, ClassVar, Self
 
 from django.db import models
 
-from captioning.formats import InputError
-from captioning.formats.text import clean
-
-NAME_LENGTH = 100
-
-
-def checked_name(name: str) -> str:
-    name = clean(name)
-    if not 0 < len(name) <= NAME_LENGTH:
-        raise InputError(f"A name needs 1 to {NAME_LENGTH} characters, not {len(name)}.")
-    return name
-
 
 class PublishedManager(models.Manager):
     def get_queryset(self) -> Any:

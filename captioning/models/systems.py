@@ -7,7 +7,8 @@ from django.urls import reverse
 from captioning import mirror
 from captioning.metrics.method import Method, is_outdated
 from captioning.models.datasets import Dataset, Image, ReferenceSet
-from captioning.models.published import NAME_LENGTH, Publishable
+from captioning.models.names import NAME_LENGTH
+from captioning.models.published import Publishable
 from captioning.nets.card import MODEL_FILES
 
 

@@ -5,7 +5,7 @@ from captioning.formats import InputError, Reading
 from captioning.formats.reading import USUAL
 from captioning.formats.text import clean
 from captioning.models import Dataset, Job, System
-from captioning.models.published import checked_name
+from captioning.models.names import checked_name
 from captioning.own_metrics import check_names
 from captioning.paths import check_in_place, existing
 

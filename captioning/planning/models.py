@@ -10,7 +10,7 @@ from captioning.catalogue import STARTERS, find_model, model_folders
 from captioning.formats import InputError
 from captioning.formats.errors import listing
 from captioning.models import Dataset, Image, Job, TrainedModel
-from captioning.models.published import checked_name
+from captioning.models.names import checked_name
 from captioning.nets import Card
 from captioning.nets.encoders import checked_encoder, needs_pictures, parse_encoder
 from captioning.nets.hub_source import HUB_NAME

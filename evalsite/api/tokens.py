@@ -10,7 +10,7 @@ from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
 from captioning.formats import InputError
-from captioning.models.published import checked_name
+from captioning.models.names import checked_name
 from evalsite.audit import record
 from evalsite.models import Token, User
 

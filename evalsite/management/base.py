@@ -1,22 +1,17 @@
 """What the commands share."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.management import BaseCommand, CommandError
-from django.db.models import Model, QuerySet
 from rich.console import Console
 
 from captioning.errors import USER_ERRORS, outage
-from captioning.formats import InputError
-from captioning.formats.errors import listing
 from captioning.jobs.kinds import QUEUES
 from evalsite.celery import prepare_broker
 from evalsite.database import prepare_database
 
 BAD_INPUT = 2
-
-Named = TypeVar("Named", bound=Model)
 
 
 class Command(BaseCommand):
@@ -52,12 +47,3 @@ class Command(BaseCommand):
 
     def print_json(self, value: object) -> None:
         self.stdout.write(json.dumps(value, indent=2, allow_nan=False))
-
-
-def by_name(things: QuerySet[Named], name: str) -> Named:
-    if found := things.filter(name=name).first():
-        return found
-    known = listing(things.values_list("name", flat=True), 20) or "none"
-    raise InputError(
-        f"No {things.model._meta.verbose_name} is called {name!r}. There are: {known}."
-    )

@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from captioning.formats import InputError
-from captioning.models.published import NAME_LENGTH
+from captioning.models.names import NAME_LENGTH
 from evalsite.api.tokens import make_token, revoke_token
 from evalsite.models import Token, User
 from evalsite.roles import Request, for_everyone, for_researchers

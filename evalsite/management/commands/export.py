@@ -5,6 +5,7 @@ from typing import Any
 from captioning.exporting import dataset_json, dataset_zip, system_json
 from captioning.formats import InputError
 from captioning.models import Dataset
+from captioning.models.names import by_name
 from evalsite.audit import record
 from evalsite.management import base
 
@@ -20,14 +21,14 @@ class Command(base.Command):
         parser.add_argument("--system", help="export this system, rather than its dataset")
 
     def handle(self, *args: Any, path: Path, **options: Any) -> None:
-        dataset = base.by_name(Dataset.objects.all(), options["dataset"])
+        dataset = by_name(Dataset.objects.all(), options["dataset"])
         match options["system"], path.suffix.lower():
             case None, ".zip":
                 chunks = dataset_zip(dataset)
             case None, ".json":
                 chunks = dataset_json(dataset)
             case name, ".json":
-                chunks = system_json(base.by_name(dataset.systems.all(), name))
+                chunks = system_json(by_name(dataset.systems.all(), name))
             case _:
                 raise InputError(f"{path.name}: it must end in .json or, for a dataset, .zip")
         part = path.with_name(f"{path.name}.part")  # so that a failure leaves no half of a file

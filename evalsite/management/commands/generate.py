@@ -3,9 +3,9 @@ from typing import Any
 
 from captioning.catalogue import FAMILY_STARTERS
 from captioning.models import Dataset
+from captioning.models.names import by_name
 from captioning.nets.settings import DECODING_EXAMPLES
 from captioning.planning.models import plan_generation
-from evalsite.management.base import by_name
 from evalsite.management.following import JobCommand, add_background_argument
 
 

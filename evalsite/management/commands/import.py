@@ -8,8 +8,8 @@ from captioning.formats.errors import Question
 from captioning.formats.reading import Recognised
 from captioning.importing.previews import abandon, make_preview
 from captioning.models import Dataset, Job
+from captioning.models.names import by_name
 from captioning.planning import data
-from evalsite.management import base
 from evalsite.management.following import JobCommand, add_background_argument
 
 KINDS = {
@@ -81,12 +81,12 @@ def _plan(kind: str, path: Path, options: dict[str, Any]) -> Job:
     if kind == "dataset":
         switches = {key: options[key] for key in SWITCHES}
         return data.plan_dataset_import(name, path, options["images"], reading, **switches)
-    dataset = base.by_name(Dataset.objects.all(), options["dataset"])
+    dataset = by_name(Dataset.objects.all(), options["dataset"])
     if kind == "references":
         return data.plan_references_import(dataset, path, reading)
     if kind == "system":
         return data.plan_system_import(dataset, options["name"] or "", path, reading)
     if kind == "ratings":
         return plan_ratings_import(dataset, name, path, reading)
-    system = base.by_name(dataset.systems.all(), options["system"])
+    system = by_name(dataset.systems.all(), options["system"])
     return data.plan_scores_import(system, path, reading)

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from captioning.formats import InputError
-from captioning.models.published import checked_name
+from captioning.models.names import by_name, checked_name
 from evalsite.management import base
 from evalsite.models import Role, User
 from evalsite.people import new_link
@@ -22,7 +22,7 @@ class Command(base.Command):
             User.objects.get_or_create(
                 name=checked_name(name), defaults={"role": role or Role.ADMIN}
             )
-        user = base.by_name(User.objects.exclude(role=Role.ANNOTATOR), checked_name(name))
+        user = by_name(User.objects.exclude(role=Role.ANNOTATOR), checked_name(name))
         if role and user.role != role:
             raise InputError(f"{name} already has the role of {user.role}.")
         self.stdout.write(new_link(user))

@@ -5,8 +5,8 @@ from annotations.models import Study
 from annotations.reporting import current_report, study_pictures
 from captioning.formats.text import names
 from captioning.metrics.registry import OPTIONAL_NAMES, metric_keys
+from captioning.models.names import by_name
 from evalsite.audit import record
-from evalsite.management.base import by_name
 from evalsite.management.reports import ReportCommand
 from evalsite.management.scoring.flags import in_terminal
 

@@ -18,6 +18,7 @@ from annotations.studies import close_study, extend_study, open_study, pause_stu
 from annotations.tables import study_table
 from captioning.formats.tables import write_table
 from captioning.models import Dataset
+from captioning.models.names import by_name
 from evalsite.audit import record
 from evalsite.links import absolute
 from evalsite.management import base
@@ -83,12 +84,12 @@ class Command(base.Command):
             return self._made(self._create(name, options))
         if action == "load":
             return self._made(read_yaml(options["file"], name))
-        study = base.by_name(Study.objects.all(), name)
+        study = by_name(Study.objects.all(), name)
         match action:
             case "clone":
                 every = study.dataset.systems.all()
-                late = [base.by_name(every, each) for each in options["system"]]
-                anchor = base.by_name(every, options["anchor"])
+                late = [by_name(every, each) for each in options["system"]]
+                anchor = by_name(every, options["anchor"])
                 self._made(clone_study(study, options["new"], late, anchor))
             case "dump":
                 self.stdout.write(write_yaml(study))
@@ -123,20 +124,18 @@ class Command(base.Command):
             case "extend":
                 extend_study(study, options["images"])
             case "exclude":
-                exclude_rater(base.by_name(study.raters.all(), options["rater"]), options["reason"])
+                exclude_rater(by_name(study.raters.all(), options["rater"]), options["reason"])
             case "reinstate":
-                reinstate_rater(base.by_name(study.raters.all(), options["rater"]))
+                reinstate_rater(by_name(study.raters.all(), options["rater"]))
 
     @transaction.atomic
     def _create(self, name: str, options: dict[str, Any]) -> Study:
-        dataset = base.by_name(Dataset.objects.all(), options["dataset"])
+        dataset = by_name(Dataset.objects.all(), options["dataset"])
         every = dataset.systems.all()
-        systems = [base.by_name(every, each) for each in options["system"] or []] or list(every)
+        systems = [by_name(every, each) for each in options["system"] or []] or list(every)
         criteria = preset(options["criteria"], bool(dataset.references))
         sizes = options["images"], options["raters"], options["seed"]
-        pilot = options["pilot"] and study_table(
-            base.by_name(Study.objects.all(), options["pilot"])
-        )
+        pilot = options["pilot"] and study_table(by_name(Study.objects.all(), options["pilot"]))
         given = Assumptions(options["difference"], pilot=pilot)
         settings = {key: options[key] for key in ("stop_early", "precision")}
         settings["main_comparison"] = options["main"]

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from captioning.formats import InputError
+from captioning.models.names import by_name
 from evalsite.api.tokens import make_token, revoke_token
 from evalsite.management import base
 from evalsite.models import Role, Token, User
@@ -22,7 +23,7 @@ class Command(base.Command):
         if action == "make":
             if options["user"] == "admin":
                 User.objects.get_or_create(name="admin", defaults={"role": Role.ADMIN})
-            user = base.by_name(User.objects.exclude(role=Role.ANNOTATOR), options["user"])
+            user = by_name(User.objects.exclude(role=Role.ANNOTATOR), options["user"])
             self.stdout.write(make_token(user, options["label"]))
         elif action == "list":
             for each in Token.objects.select_related("user"):

@@ -3,11 +3,11 @@ from dataclasses import fields
 from typing import Any
 
 from captioning.models import Dataset
+from captioning.models.names import by_name
 from captioning.nets.card import DEPENDENT_DEFAULTS, GROUPS, Card
 from captioning.nets.encoders import EXAMPLES
 from captioning.nets.presets import PRESETS
 from captioning.planning.models import plan_training
-from evalsite.management.base import by_name
 from evalsite.management.following import JobCommand, add_background_argument
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from captioning.formats import ImageRecord, InputError, Reading, flags, read_dataset, read_systems
-from captioning.formats.errors import listing
+from captioning.formats.errors import unknown_name
 from captioning.metrics import Describer, MetricError, References
 from captioning.metrics.describing import TRAINING_SPLITS
 from captioning.metrics.registry import metric_keys
@@ -112,7 +112,7 @@ def _read_systems(
 
 def _only(names: Sequence[str], systems: Systems) -> Systems:
     if unknown := [name for name in names if name not in systems]:
-        raise InputError(f"No system is called {unknown[0]!r}. There are: {listing(systems, 20)}.")
+        raise unknown_name("system", unknown[0], systems)
     return {name: systems[name] for name in names or systems}
 
 
