@@ -11,8 +11,8 @@ from annotations.decoys import make_decoys
 from annotations.models import Criterion, Entry, Item, Sample, Slot, Study
 from annotations.models.studies import HUMAN
 from captioning.formats import InputError
+from captioning.metrics.cautions import ENOUGH_DOCUMENTS
 from captioning.metrics.lengths import mean_words
-from captioning.metrics.scoring import ENOUGH_DOCUMENTS
 from captioning.models import Caption, Image, Reference, System
 
 DECOY_POOL = 200  # images that another's caption is taken from

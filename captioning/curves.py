@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from captioning import mirror
 from captioning.catalogue import folder_of_job
-from captioning.metrics import METRIC_NAMES
+from captioning.metrics.registry import METRIC_NAMES
 from captioning.models import Image, Job
 from captioning.nets.history import HISTORY_FILE, Epoch, History, best_epoch
 

@@ -3,7 +3,7 @@
 from captioning.formats import InputError, Reading
 from captioning.formats.errors import listing
 from captioning.formats.ratings import COLUMNS
-from captioning.metrics import METRIC_NAMES
+from captioning.metrics.registry import METRIC_NAMES
 
 # The keys and columns of a report.
 RESERVED = {

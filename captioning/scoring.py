@@ -3,8 +3,8 @@
 from typing import Any
 
 from captioning.jobs.work import Outcome, Work
-from captioning.metrics import Describer, Method, References
-from captioning.metrics.describing import TRAINING_SPLITS
+from captioning.metrics import Method, References
+from captioning.metrics.describing import TRAINING_SPLITS, Describer
 from captioning.metrics.learned.learner import Learner
 from captioning.metrics.registry import any_learned
 from captioning.models import CaptionScores, Dataset, ReferenceSet, Scoring, System

@@ -13,8 +13,10 @@ from captioning.catalogue import find_model, folder_of_job, model_folders
 from captioning.encoding import Loader, cache_folder, device_for
 from captioning.formats import InputError
 from captioning.jobs.work import Outcome, Work
-from captioning.metrics import METRIC_NAMES, References, usual_sentences
+from captioning.metrics import References
 from captioning.metrics.describing import TRAINING_SPLITS
+from captioning.metrics.lengths import usual_sentences
+from captioning.metrics.registry import METRIC_NAMES
 from captioning.metrics.sentences import split_sentences
 from captioning.models import Dataset, Image
 from captioning.nets import Captioner, Card, Examples, Trainer

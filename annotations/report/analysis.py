@@ -18,7 +18,7 @@ from annotations.report.tracking import Tracking
 from annotations.stats import resample
 from annotations.stats.fitted import Fitted
 from captioning.formats.errors import by_system
-from captioning.metrics.scoring import LEAKED
+from captioning.metrics.cautions import LEAKED
 
 FEW_IMAGES = 30
 

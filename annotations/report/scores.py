@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from annotations.report.table import Table
 from captioning.formats import InputError, RatingRecord
-from captioning.metrics import METRIC_NAMES, Method, References
+from captioning.metrics import Method, References
 from captioning.metrics.learned.learner import Learner
-from captioning.metrics.registry import METRICS, metric_keys
+from captioning.metrics.registry import METRIC_NAMES, METRICS, metric_keys
 from captioning.metrics.scoring import Pair
 
 LENGTH, GAP = "length", "length_gap"

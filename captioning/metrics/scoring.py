@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from captioning.metrics.arrays import Tokens, digest
-from captioning.metrics.cautions import ENOUGH_DOCUMENTS, LEAKED, cautions
+from captioning.metrics.cautions import ENOUGH_DOCUMENTS, cautions
 from captioning.metrics.documents import Documents
 from captioning.metrics.errors import MetricError, Unavailable
 from captioning.metrics.intervals import intervals
@@ -17,8 +17,6 @@ from captioning.metrics.lengths import usual_sentences
 from captioning.metrics.method import PTB, Method
 from captioning.metrics.metric import Batch, Measured, Segment
 from captioning.metrics.registry import METRIC_NAMES, METRICS, metric_keys
-
-__all__ = ["LEAKED", "Pair", "References", "Scores"]
 
 Pair = tuple[str, str]  # an image and a caption
 

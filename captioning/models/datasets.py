@@ -11,7 +11,7 @@ from captioning.formats import ImageRecord, InputError
 from captioning.formats.files import read_bytes
 from captioning.formats.limits import SPLIT_CHARACTERS
 from captioning.formats.pictures import decode_picture
-from captioning.metrics import METRIC_NAMES
+from captioning.metrics.registry import METRIC_NAMES
 from captioning.models.names import NAME_LENGTH
 from captioning.models.published import Publishable
 

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from captioning.metrics import References, usual_sentences
+from captioning.metrics import References
+from captioning.metrics.lengths import usual_sentences
 from captioning.nets.captioner import Captioner
 from captioning.nets.corpus import Corpus, Examples
 from captioning.nets.decoder import Pair, WordDecoder

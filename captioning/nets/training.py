@@ -11,7 +11,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from captioning.metrics import References, usual_sentences
+from captioning.metrics import References
+from captioning.metrics.lengths import usual_sentences
 from captioning.nets.batching import BatchSize
 from captioning.nets.beginning import first_model
 from captioning.nets.captioner import Captioner

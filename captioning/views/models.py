@@ -10,7 +10,7 @@ from captioning.catalogue import STARTER_CAVEAT, model_folders
 from captioning.forms.models import GenerationForm, ModelUploadForm, TrainingForm, TrialForm
 from captioning.glances import glances
 from captioning.jobs.control import start_job
-from captioning.metrics import METRIC_NAMES
+from captioning.metrics.registry import METRIC_NAMES
 from captioning.models import Dataset, System
 from captioning.nets import Card, ModelError
 from captioning.nets.presets import PRESETS

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from captioning.metrics import METRIC_NAMES
+from captioning.metrics.registry import METRIC_NAMES
 from evalsite.management.scoring.command import main
 from tests.support import ROOT, colour, write_dataset
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from captioning.formats import ImageRecord, InputError, Reading, flags, read_dataset, read_systems
 from captioning.formats.errors import unknown_name
-from captioning.metrics import Describer, MetricError, References
-from captioning.metrics.describing import TRAINING_SPLITS
+from captioning.metrics import MetricError, References
+from captioning.metrics.describing import TRAINING_SPLITS, Describer
 from captioning.metrics.registry import metric_keys
 from evalsite.management.scoring.flags import (
     add_metric_flags,

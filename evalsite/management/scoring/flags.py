@@ -10,10 +10,10 @@ from captioning.formats import ImageRecord
 from captioning.formats.datasets import locate_pictures
 from captioning.formats.pictures import PictureFile
 from captioning.formats.text import names
-from captioning.metrics import METRIC_NAMES, Method
+from captioning.metrics import Method
 from captioning.metrics.learned.learner import IMAGE_MODEL, Learner, Picture
 from captioning.metrics.method import ENGINES, NATIVE, PTB, TOKENIZERS
-from captioning.metrics.registry import DEFAULT, OPTIONAL_NAMES, metric_keys
+from captioning.metrics.registry import DEFAULT, METRIC_NAMES, OPTIONAL_NAMES, metric_keys
 
 
 def add_metric_flags(parser: ArgumentParser) -> None:

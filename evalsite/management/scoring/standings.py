@@ -7,8 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from captioning.formats.errors import by_system, listing
-from captioning.metrics import Describer, MetricError, References, Scores
+from captioning.metrics import MetricError, References, Scores
 from captioning.metrics.arrays import Floats
+from captioning.metrics.describing import Describer
 from captioning.metrics.registry import METRICS
 
 Systems = dict[str, dict[str, str]]  # captions by system, then by image

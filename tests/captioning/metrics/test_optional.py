@@ -3,7 +3,8 @@
 import pytest
 import sacrebleu
 
-from captioning.metrics import Describer, score, spice
+from captioning.metrics import score, spice
+from captioning.metrics.describing import Describer
 
 CAPTIONS = {1: "a dog on the grass runs", 2: "the cat sleeps"}
 REFERENCES = {1: ["a dog runs on the grass", "one brown dog"], 2: ["a cat sleeps here", "the cat"]}

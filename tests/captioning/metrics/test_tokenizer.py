@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from captioning.metrics import tokenize, usual_sentences
+from captioning.metrics import tokenize
+from captioning.metrics.lengths import usual_sentences
 from captioning.metrics.scripts import tokenize_unicode
 from captioning.metrics.sentences import split_sentences
 from captioning.metrics.tokenizer import SPLIT_WORDS
