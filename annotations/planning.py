@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from annotations.drafts import check_study_name
-from captioning.formats.ratings import Reading
+from captioning.formats import Reading
 from captioning.models import Dataset, Job
 from captioning.own_metrics import check_names
 from captioning.paths import existing

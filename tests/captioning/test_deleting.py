@@ -1,5 +1,5 @@
+from annotations.drafts import create_study
 from annotations.models import Study
-from annotations.studies import create_study
 from captioning.models import Dataset, Image, System
 from captioning.planning.scores import plan_scoring
 
