@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from annotations.criteria import Kind
 from annotations.models import Criterion, Study
 from annotations.models.studies import HUMAN
-from annotations.report.wording import counted, series
+from annotations.report.wording import series
+from captioning.formats.errors import counted
 
 EVIDENCE = {"none": "alone", "image": "with the image", "references": "with the references"}
 

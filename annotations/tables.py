@@ -22,10 +22,10 @@ Entries = dict[int, list[dict[str, Any]]]  # by item: each system's part of a Ra
 
 
 def counted_ratings(study: Study) -> QuerySet[Rating]:
-    return counted(Rating.objects.filter(criterion__study=study))
+    return only_counted(Rating.objects.filter(criterion__study=study))
 
 
-def counted(ratings: QuerySet[Rating]) -> QuerySet[Rating]:
+def only_counted(ratings: QuerySet[Rating]) -> QuerySet[Rating]:
     """Those of filled slots, with their checks and repeats. So each item has just its raters."""
     repeated = Q(
         showing__assignment__finished__isnull=False, showing__assignment__repeats__slot__filled=True

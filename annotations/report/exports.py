@@ -20,8 +20,7 @@ from annotations.report.results import Report, flatten
 from annotations.report.wording import View
 from captioning.formats import coco
 from captioning.formats.origins import ORIGIN_COLUMNS
-from captioning.formats.ratings import CHECKS
-from captioning.formats.tables import write_table
+from captioning.formats.writing import RATING_COLUMNS, rating_cells, write_table
 
 FORMAT_VERSION = 1
 ZIP = "report.zip"
@@ -73,9 +72,8 @@ def as_json(report: Report) -> dict[str, Any]:
 def _sheet(report: Report, rows: list[object]) -> Iterator[list[object]]:
     flat = [flatten(row) for row in rows]
     header = list(dict.fromkeys(key for row in flat for key in row))
-    header = [
-        key for key in header if f"{key}_value" not in header
-    ]  # an estimate that some rows lack
+    # An estimate that some rows lack is a bare None in those.
+    header = [key for key in header if f"{key}_value" not in header]
     yield [*header, "filters"]
     for row in flat:
         cells = [row.get(key) for key in header]
@@ -91,35 +89,16 @@ def _ratings(report: Report) -> Iterator[list[object]]:
     Those carry the corpus and CIDEr-D's documents, and every row carries the draw, so that
     `correlate` gives the same report.
     """
-    own = [
-        "image",
-        "caption",
-        "system",
-        "criterion",
-        "rating",
-        "rater",
-        "rating_id",
-        "item",
-        "seconds",
-        "contest",
-        "contest_side",
-    ]
     keys, scores = [metric.key for metric in report.metrics], report.scores
-    checks, filters = {passed: word for word, passed in CHECKS.items()}, report.options.describe()
-    draw = report.table.draw
+    draw, filters = report.table.draw, report.options.describe()
     yield [
-        *(*own, "error_spans", "scale", "check", *keys, "leaked", "signature", "filters"),
+        *(*RATING_COLUMNS, *keys, "leaked", "signature", "filters"),
         *(ORIGIN_COLUMNS if draw else ()),
     ]
     for record in report.table.records:
         values = scores.of(record)
         yield [
-            *(getattr(record, name) for name in own),
-            None
-            if record.error_spans is None
-            else json.dumps(record.error_spans, ensure_ascii=False),
-            " ".join(f"{point:.15g}" for point in record.scale),
-            checks[record.check_passed],
+            *rating_cells(record),
             *(values.get(key) for key in keys),
             (record.image, record.caption) in scores.leaked,
             scores.signature,

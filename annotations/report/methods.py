@@ -2,9 +2,10 @@
 
 from annotations.report.results import Report
 from annotations.report.table import Table
-from annotations.report.wording import counted, series
+from annotations.report.wording import series
 from annotations.stats.control import FOLDS
 from annotations.stats.significance import ALPHA, PERMUTATIONS
+from captioning.formats.errors import counted
 
 
 def leaks_touch(table: Table) -> str:

@@ -31,7 +31,7 @@ from annotations.slots import surplus
 from annotations.studies import close_study, extend_study, open_study, pause_study, withdraw_image
 from captioning.catalogue import STARTER_CAVEAT
 from captioning.formats import InputError, Reading
-from captioning.formats.tables import write_table
+from captioning.formats.writing import write_table
 from captioning.jobs.control import start_job
 from captioning.models import Dataset, Job
 from captioning.views.previews import start_import

@@ -1,4 +1,4 @@
-"""Tables in: delimited text, workbooks, JSON and JSON Lines. Tables out: CSV."""
+"""Tables in: delimited text, workbooks, JSON and JSON Lines."""
 
 import csv
 import io
@@ -186,19 +186,3 @@ def _columns(value: object) -> dict[str, Any]:
 
 def _unarmed(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
-
-
-def stream_table(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
-    """CSV in which text stays text. The byte-order mark makes Excel read it as UTF-8."""
-    yield "\ufeff".encode()
-    rows = iter(rows)
-    while batch := list(islice(rows, 1000)):
-        csv.writer(buffer := io.StringIO()).writerows(
-            [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
-            for row in batch
-        )
-        yield buffer.getvalue().encode()
-
-
-def write_table(rows: Iterable[Sequence[object]]) -> bytes:
-    return b"".join(stream_table(rows))

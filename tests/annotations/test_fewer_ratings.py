@@ -25,7 +25,7 @@ from annotations.sizing import Assumptions, design_of
 from annotations.studies import extend_study, open_study
 from annotations.tables import study_table
 from captioning.formats import InputError, Reading
-from captioning.formats.tables import write_table
+from captioning.formats.writing import write_table
 from captioning.models import Dataset, Job
 from captioning.planning.data import plan_dataset_import, plan_system_import
 from tests.support import answers, colour, run, write_dataset

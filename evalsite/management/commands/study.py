@@ -16,7 +16,7 @@ from annotations.payments import payment_rows
 from annotations.sizing import Assumptions, design_of
 from annotations.studies import close_study, extend_study, open_study, pause_study
 from annotations.tables import study_table
-from captioning.formats.tables import write_table
+from captioning.formats.writing import write_table
 from captioning.models import Dataset
 from captioning.models.names import by_name
 from evalsite.audit import record

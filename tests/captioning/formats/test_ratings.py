@@ -4,7 +4,7 @@ import pytest
 import xlsxwriter
 
 from captioning.formats import ImageRecord, InputError, Reading, read_ratings
-from captioning.formats.tables import write_table
+from captioning.formats.writing import write_table
 
 IMAGES = [ImageRecord("a.jpg", "42", "", ["A dog.", "A pup."], ["a.jpg#0", "a.jpg#1"])]
 HEADER = "image,caption,rating\n"

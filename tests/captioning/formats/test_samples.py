@@ -22,7 +22,7 @@ from captioning.formats import (
 )
 from captioning.formats.datasets import locate_pictures
 from captioning.formats.own_scores import read_own_scores
-from captioning.formats.tables import write_table
+from captioning.formats.writing import write_table
 
 SAMPLES = Path(__file__).parent / "samples"
 REFERENCES = {
