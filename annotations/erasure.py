@@ -7,6 +7,7 @@ from django.db import connection, transaction
 
 from annotations.models import Rater
 from annotations.report.pseudonyms import pseudonym
+from annotations.reporting import REPORT_JOBS
 from annotations.slots import locked
 from captioning.models import Job, Preview
 from evalsite.audit import record
@@ -27,7 +28,7 @@ def erase_rater(rater: Rater) -> None:
             rater.name = next(name for name in map(pseudonym, count(1)) if name not in taken)
             # A preview lists the raters, and a report's filters may.
             Preview.objects.filter(kind="import-ratings", confirmed=study.job_id).delete()
-            Job.objects.filter(kind="report", parameters__study_id=study.pk).delete()
+            Job.objects.filter(kind__in=REPORT_JOBS, parameters__study_id=study.pk).delete()
         rater.participant = rater.token = rater.link_expires = rater.user = None
         rater.excluded, rater.revoked = rater.excluded and ERASED, True
         rater.save()

@@ -28,7 +28,7 @@ from captioning.models import Job
 from captioning.scoring import learner_for
 
 QUICK_RATINGS = 1000  # a page waits for a report of no more
-PLAIN, LEARNING = KINDS = "report", "report-learned"  # of job
+PLAIN, LEARNING = REPORT_JOBS = "report", "report-learned"  # of job
 
 Phase = Callable[..., Callable[[int], None]]
 
@@ -62,6 +62,20 @@ def current_report(
     return report
 
 
+def report_or_job(study: Study, options: Options, awaited: int, wait: bool = True) -> Report | Job:
+    """The report or, if it would take long and the caller can `wait`, the job that makes it.
+
+    Ratings may come faster than reports, so what the `awaited` job made is given even if stale.
+    """
+    job = Job.objects.filter(kind__in=REPORT_JOBS, pk=awaited).first()
+    made = bool(job and job.state == Job.State.DONE)
+    if report := cached_report(study, options, even_if_stale=made):
+        return report
+    if wait and not is_quick(study):
+        return job if job and not made else report_job(study, options)
+    return current_report(study, options)
+
+
 def is_quick(study: Study) -> bool:
     return cache.has_key(_key(study, "scores")) and counted_ratings(study).count() <= QUICK_RATINGS
 
@@ -82,7 +96,9 @@ def ratings_version(study: Study) -> object:
 def report_job(study: Study, options: Options) -> Job:
     """The job that is making this report, which is started if there is none."""
     key, active = _key(study, options), [Job.State.QUEUED, Job.State.RUNNING]
-    if job := Job.objects.filter(kind__in=KINDS, state__in=active, parameters__key=key).first():
+    if job := Job.objects.filter(
+        kind__in=REPORT_JOBS, state__in=active, parameters__key=key
+    ).first():
         return job
     parameters = {"study_id": study.pk, "options": asdict(options), "key": key}
     learns = any_learned(study.dataset.metrics) and not cache.has_key(_key(study, "scores"))
@@ -92,10 +108,9 @@ def report_job(study: Study, options: Options) -> Job:
 
 
 def prepare_report(work: Work, study_id: int, options: dict[str, Any], key: str) -> Outcome:
-    chosen: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in options.items()}
     study = Study.objects.get(pk=study_id)
     learner = learner_for(work, study.dataset) if work.job.kind == LEARNING else None
-    current_report(study, Options(**chosen), work.phase, learner)
+    current_report(study, Options(**options), work.phase, learner)
     return Outcome(reverse("report", args=[study_id]))
 
 

@@ -113,18 +113,11 @@ class Reports(Routes):
 
     def with_report(self, respond: Callable[[Report, Files], HttpResponseBase]) -> HttpResponseBase:
         study, given = self.get_object(), self.given(OptionsInput)
-        # Ratings may come faster than reports: what the awaited job made is given regardless.
-        job = Job.objects.filter(kind="report", pk=given.pop("job")).first()
-        chosen: dict[str, Any] = {
-            key: tuple(sorted(set(value))) if isinstance(value, list) else value
-            for key, value in given.items()
-        }
-        options, made = Options(**chosen), bool(job and job.state == Job.State.DONE)
-        report = reporting.cached_report(study, options, even_if_stale=made)
-        if not report and not reporting.is_quick(study):
-            return accepted(job if job and not made else reporting.report_job(study, options))
-        report = report or reporting.current_report(study, options)
-        return respond(report, exports(report, reporting.study_pictures(study)))
+        awaited = given.pop("job")
+        found = reporting.report_or_job(study, Options(**given), awaited)
+        if isinstance(found, Job):
+            return accepted(found)
+        return respond(found, exports(found, reporting.study_pictures(study)))
 
     @extend_schema(responses={200: dict[str, Any], **STARTED})
     @action(detail=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from captioning.formats import ImageRecord, InputError, RatingRecord
-from captioning.formats.errors import listing
+from captioning.formats.errors import unknown_name
 from captioning.formats.origins import WHOLE, Origin
 
 
@@ -100,6 +100,8 @@ class Options:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        for names in ("systems", "raters", "excluded_raters"):  # so that equal choices are equal
+            object.__setattr__(self, names, tuple(sorted(set(getattr(self, names)))))
         if not 100 <= self.resamples <= 20_000:
             raise InputError(f"Resamples must be from 100 to 20,000, not {self.resamples:,}.")
         if self.seed < 0:
@@ -123,8 +125,7 @@ class Options:
             ("rater", self.raters + self.excluded_raters, table.raters),
         ):
             if unknown := sorted(set(chosen) - set(known)):
-                others = listing(known, 20) or "none"
-                raise InputError(f"No {kind} is called {unknown[0]!r}. There are: {others}.")
+                raise unknown_name(kind, unknown[0], known)
         rated, unrated = [], {}
         for r in table.records:
             if self.systems and r.system not in self.systems and r.check_passed is None:

@@ -28,7 +28,7 @@ GALLERY_PAGE = 20
 
 def _options(query: QueryDict) -> Options:
     systems, raters, excluded = (
-        tuple(sorted(set(query.getlist(key)))) for key in ("system", "rater", "exclude")
+        tuple(query.getlist(key)) for key in ("system", "rater", "exclude")
     )
     return Options(systems, raters, excluded, "keep_leaked" in query, "standardise" in query)
 
@@ -48,23 +48,18 @@ def with_report(wait: bool) -> Callable[[Callable[..., HttpResponseBase]], Any]:
         @wraps(view)
         def checked(request: Request, pk: int, **arguments: Any) -> HttpResponseBase:
             study, options = get_object_or_404(Study, pk=pk), _options(request.GET)
-            # Ratings may come faster than reports: what the awaited job made is shown regardless.
-            awaited = request.GET.get("job", "")
-            job = Job.objects.filter(
-                kind__in=reporting.KINDS, pk=awaited if awaited.isdecimal() else 0
-            ).first()
-            made = bool(job and job.state == Job.State.DONE)
+            job = request.GET.get("job", "")[:18]
             try:
-                report = reporting.cached_report(study, options, even_if_stale=made)
-                if not report and wait and not reporting.is_quick(study):
-                    job = job if job and not made else reporting.report_job(study, options)
-                    context = {"study": study, "job": job, **liveness([job])}
-                    return render(request, "annotations/report/waiting.html", context, status=202)
-                report = report or reporting.current_report(study, options)
+                found = reporting.report_or_job(
+                    study, options, int(job) if job.isdecimal() else 0, wait
+                )
             except USER_ERRORS as error:
-                context = {"study": study, "error": error}
+                context: dict[str, object] = {"study": study, "error": error}
                 return render(request, "annotations/report/waiting.html", context, status=400)
-            return view(request, study, report, **arguments)
+            if isinstance(found, Job):
+                context = {"study": study, "job": found, **liveness([found])}
+                return render(request, "annotations/report/waiting.html", context, status=202)
+            return view(request, study, found, **arguments)
 
         return checked
 

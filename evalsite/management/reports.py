@@ -54,9 +54,7 @@ class ReportCommand(Command):
         parser.add_argument("--seed", type=int, default=Options.seed)
 
     def chosen(self, options: dict[str, Any]) -> Options:
-        systems, raters, excluded = (
-            tuple(sorted(set(options[key]))) for key in ("system", "rater", "exclude_rater")
-        )
+        systems, raters, excluded = (options[key] for key in ("system", "rater", "exclude_rater"))
         rest = {key: options[key] for key in ("keep_leaked", "standardise", "resamples", "seed")}
         return Options(systems, raters, excluded, **rest)
 

@@ -19,6 +19,7 @@ from annotations.planning import plan_ratings_import
 from annotations.report.table import Options
 from annotations.reporting import current_report
 from captioning.formats import Reading
+from captioning.models import Job
 from evalsite import throttling
 from evalsite.models import Event, User
 from tests.support import rate_everything, run
@@ -101,6 +102,9 @@ def test_erasure_leaves_the_ratings_and_no_trace_of_the_person(
     (path := tmp_path / "r.csv").write_text("image,caption,rating,rater\n1,a cat,2,Secret Name\n")
     run(plan_ratings_import(study.dataset, "outside", path, Reading()))
     current_report(outside := Study.objects.get(name="outside"), Options(resamples=100))
+    filtered = {"study_id": outside.pk, "options": {"raters": ["Secret Name"]}}
+    for kind in ("report", "report-learned"):
+        Job.objects.create(kind=kind, parameters=filtered)
     ratings, admin = list(Rating.objects.order_by("pk").values()), signed_in("admin")
     secrets = [b"secret-id", b"secret address", b"secret reason", b"Secret Name"]
     assert all(secret in stored_bytes() for secret in secrets)

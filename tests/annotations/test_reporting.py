@@ -129,6 +129,8 @@ def test_a_large_report_is_a_job_and_is_cached_until_the_ratings_change(
     assert Job.objects.filter(kind="report").count() == 1
     rate(study, 1)
     assert "Ratings have come in since" in reader.get(url, {"job": job.pk}).text
+    Job.objects.filter(pk=job.pk).update(kind="report-learned")
+    assert reader.get(f"/api/v1{url}", {"job": job.pk}).status_code == 200
     assert reader.get(url).status_code == 202
     run(Job.objects.get(kind="report", state="queued"))
     assert "unfinished" not in reader.get(url).text
