@@ -30,7 +30,7 @@ def cost(study: Study, criteria: Sequence[Criterion], drawn: Sequence[Example]) 
     words = fmean(len(" ".join(chain(*each.showings)).split()) for each in drawn)
     rating = stages * words / WORDS_A_SECOND
     rating += showings * sum(ANSWER_SECONDS[Kind(criterion.kind)] for criterion in criteria)
-    looking = LOOK_SECONDS * (Evidence.IMAGE in evidence)
+    looking: float = LOOK_SECONDS * (Evidence.IMAGE in evidence)
     if Evidence.REFERENCES in evidence:
         looking += fmean(len(" ".join(each.references).split()) for each in drawn) / WORDS_A_SECOND
 

@@ -151,8 +151,8 @@ def _weights() -> Iterator[Finding]:
             if part.kind != "features":
                 encoders.setdefault(part.source, set()).add(digest)
         yield Finding(GOOD, f"{name} loads.")
-    for source, digests in encoders.items():
-        yield _encoder(source, digests)
+    for source, expected in encoders.items():
+        yield _encoder(source, expected)
 
 
 def _encoder(source: str, digests: set[str]) -> Finding:

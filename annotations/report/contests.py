@@ -150,6 +150,6 @@ class Contests:
                 criterion,
                 *names,
                 image_mean((by_image[image] for image in sorted(by_image)), most=1),
-                *counts.values(),
+                **counts,
                 side_a_chosen=sum(winner.contest_side == "A" for winner in winners),
             )

@@ -24,8 +24,9 @@ class Draw:
 
 def exported_draw(records: list[RatingRecord]) -> Draw | None:
     """Of rows that were read from a study's export."""
-    origin = records[0].origin
-    return origin and Draw(origin, {r.image: r.in_draw for r in records if r.in_draw})
+    if not (origin := records[0].origin):
+        return None
+    return Draw(origin, {r.image: r.in_draw for r in records if r.in_draw})
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ def ter(batch: Batch) -> dict[str, Measured]:
 
     metric = TER()
     scores = [metric.sentence_score(*texts) for texts in batch.joined()]
-    statistics = np.array([(score.num_edits, score.ref_length) for score in scores], float)  # type: ignore[attr-defined]
+    statistics = np.array([(score.num_edits, score.ref_length) for score in scores], float)
     return {"ter": Measured.of(statistics, _edit_rate)}
 
 

@@ -1,5 +1,6 @@
 """Making a backup."""
 
+import io
 import json
 import os
 import shutil
@@ -14,9 +15,7 @@ from typing import IO
 
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.db import (
-    connection,
-)
+from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from django.utils.timezone import now
@@ -99,7 +98,7 @@ def _write_files(
     }
     for model in models:
         for name in MODEL_FILES:
-            openers[f"{model.directory}/{name}"] = partial((model.folder / name).open, "rb")
+            openers[f"{model.directory}/{name}"] = partial(io.FileIO, model.folder / name)
     lost = []
     for name, opener in openers.items():
         try:
