@@ -49,7 +49,8 @@ def standings(study: Study, some: Iterable[Rater] | None = None) -> list[Standin
     )
     work: dict[int, Any] = {pk: rest for pk, *rest in totals}
     checks = Rating.objects.filter(
-        criterion__in=list(study.criteria.all()),
+        showing__assignment__rater__in=chosen,
+        showing__purpose=Purpose.CHECK,
         passed__isnull=False,
         showing__assignment__finished__isnull=False,
     )

@@ -19,7 +19,7 @@ x-jury: &jury
 services:
   web:
     <<: *jury
-    command: serve --host 0.0.0.0 --workers quick
+    command: serve --host 0.0.0.0 --processes 2 --workers quick
     ports: ["127.0.0.1:8000:8000"] # for the host's reverse proxy
 
   gpu-worker:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 RESTART_PAUSE = 2  # seconds
@@ -44,6 +44,20 @@ def _supervise(queue: str, stopping: threading.Event) -> None:
                 pass
         if not stopping.wait(RESTART_PAUSE):
             print(f"The {queue} worker died ({process.returncode}); restarting.", file=sys.stderr)
+
+
+def fork(run: Callable[[], None]) -> None:
+    """Run it in a copy of this process, which ends when this one does, even by being killed."""
+    gone, held = os.pipe()
+    if os.fork():
+        os.close(gone)
+        return
+    os.close(held)
+    threading.Thread(target=lambda: (os.read(gone, 1), os._exit(0)), daemon=True).start()
+    try:
+        run()
+    finally:
+        os._exit(0)
 
 
 def stop_with_supervisor() -> None:

@@ -4,6 +4,7 @@ import http.client
 import json
 import random
 import re
+import time
 from urllib.parse import urlsplit
 
 QUESTION = re.compile(r'data-position="(\d+)" data-criterion="(\d+)"')
@@ -21,7 +22,7 @@ class Visitor:
 
     def __init__(self, link):
         self.connection = http.client.HTTPConnection(urlsplit(link).netloc, timeout=60)
-        self.cookies = {}
+        self.cookies, self.used = {}, 0
         self.page = self.request(link).decode()
 
     def request(self, url, body=None, **headers):
@@ -29,6 +30,9 @@ class Visitor:
         headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         headers["X-CSRFToken"] = self.cookies.get("csrftoken", "")
         path = parts.path + f"?{parts.query}" * bool(parts.query)
+        if self.used < time.monotonic() - 60:  # the server drops one that is idle for long
+            self.connection.close()
+        self.used = time.monotonic()
         try:
             self.connection.request("GET" if body is None else "POST", path, body, headers)
             response = self.connection.getresponse()

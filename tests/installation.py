@@ -53,11 +53,11 @@ class Installation:
         command = [*self.program, *map(str, arguments)]
         return subprocess.Popen(command, env=self.env, cwd=self.cwd, stderr=self.log, **streams)
 
-    def serve(self, workers="models,quick"):
+    def serve(self, workers="models,quick", processes=1):
         """Returns the admin's sign-in link, if one was printed. The port is the same each time."""
         self.port = self.port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        flags = "--port", self.port, "--workers", workers
+        flags = "--port", self.port, "--workers", workers, "--processes", processes
         self.server = self._start(*flags, stdout=subprocess.PIPE, text=True)
         wait_for(lambda: self._is_up(set(workers.split(",")) - {"none"}))
         os.set_blocking(self.server.stdout.fileno(), False)

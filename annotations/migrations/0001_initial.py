@@ -711,18 +711,16 @@ class Migration(migrations.Migration):
                 to="annotations.study",
             ),
         ),
+        migrations.AddIndex(
+            model_name="showing",
+            index=models.Index(
+                condition=models.Q(("purpose", "check")), fields=["assignment"], name="decoys"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="showing",
             constraint=models.UniqueConstraint(
                 fields=("assignment", "position"), name="showing_position"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="rating",
-            index=models.Index(
-                condition=models.Q(("passed__isnull", False)),
-                fields=["criterion", "passed"],
-                name="checks",
             ),
         ),
         migrations.AddConstraint(
@@ -768,6 +766,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="slot",
             index=models.Index(fields=["study", "lease_ends"], name="leases"),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(condition=models.Q(("holder", None)), fields=["id"], name="unheld"),
         ),
         migrations.AddIndex(
             model_name="slot",

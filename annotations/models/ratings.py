@@ -129,6 +129,7 @@ class Slot(models.Model):
         indexes = (
             models.Index(fields=["study", "holder", "id"], name="free_slots"),
             models.Index(fields=["study", "lease_ends"], name="leases"),
+            models.Index(fields=["id"], condition=models.Q(holder=None), name="unheld"),
             models.Index(fields=["study", "id"], condition=models.Q(filled=True), name="filled"),
         )
 
@@ -144,6 +145,9 @@ class Showing(models.Model):
         ordering = ("position",)
         constraints = (
             models.UniqueConstraint(fields=["assignment", "position"], name="showing_position"),
+        )
+        indexes = (
+            models.Index(fields=["assignment"], condition=models.Q(purpose="check"), name="decoys"),
         )
 
     @property
@@ -165,11 +169,4 @@ class Rating(models.Model):
         constraints = (
             models.UniqueConstraint(fields=["showing", "criterion"], name="one_rating"),
             models.CheckConstraint(condition=models.Q(seconds__gte=0), name="time_runs_forward"),
-        )
-        indexes = (
-            models.Index(
-                fields=["criterion", "passed"],
-                condition=models.Q(passed__isnull=False),
-                name="checks",
-            ),
         )

@@ -48,7 +48,7 @@ class Lab(Installation):
             "study crowd s",
         ]
         self.crowd_path = self.python(SET_UP.format(lines=lines)).split(":8000")[-1].split("=")[0]
-        self.admin = Visitor(self.serve(workers))
+        self.admin = Visitor(self.serve(workers, processes=2))
 
     def python(self, code):
         return self.run("shell", "--no-imports", "-c", code).stdout

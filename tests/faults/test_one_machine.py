@@ -129,11 +129,11 @@ def test_a_task_delivered_twice_runs_once(lab, tmp_path):
 
 @pytest.mark.servers
 def test_the_web_server_is_killed_while_ratings_arrive(lab):
-    its_workers = lab.processes()
+    its_own = lab.processes()
     with lab.while_ratings_arrive("killed") as errors:
         lab.server.kill()
         lab.server.wait()
+        assert psutil.wait_procs(its_own, timeout=60)[1] == []
         wait_for(lambda: errors)
         lab.serve("none")
-    assert len(its_workers) == 1
-    assert psutil.wait_procs(its_workers, timeout=30)[1] == []
+    assert len(its_own) == 2  # a second web process, and a worker

@@ -1,11 +1,16 @@
 import gc
+import os
 import signal
+import socket
 import sys
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
 from django.urls import resolve
 from waitress import create_server
 
@@ -15,7 +20,7 @@ from captioning.jobs.kinds import QUEUES
 from evalsite.links import absolute, remember_address, sign_in_link
 from evalsite.management import base
 from evalsite.models import Role, User
-from evalsite.supervisor import workers
+from evalsite.supervisor import fork, workers
 
 LARGEST_UPLOAD = 20 * 2**30
 BEHIND_A_PROXY = {
@@ -31,6 +36,9 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+        parser.add_argument(
+            "--processes", type=int, default=1, metavar="N", help="that serve pages; default: 1"
+        )
         parser.add_argument(
             "--workers",
             type=names,
@@ -48,28 +56,26 @@ class Command(base.Command):
         everywhere = host in ("0.0.0.0", "::")
         name = "127.0.0.1" if everywhere else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append("*" if everywhere and not settings.PUBLIC_URL else name)
+        if not 1 <= (processes := options["processes"]) <= (64 if hasattr(os, "fork") else 1):
+            raise InputError(f"--processes must be from 1 to 64 (on Windows 1), not {processes}.")
         try:
-            server = create_server(
-                get_wsgi_application(),
-                host=host,
-                port=port,
-                threads=8,
-                max_request_body_size=LARGEST_UPLOAD,
-                connection_limit=1000,  # a browser keeps several open
-                asyncore_use_poll=True,
-                **BEHIND_A_PROXY if settings.HTTPS else {},
-            )
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            listener = socket.create_server((host, port), family=family, backlog=1024)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot listen on {host}:{port} ({error}). Try --port.") from error
         remember_address(f"http://{name}:{port}")
         self._greet()
+        run = partial(_run, get_wsgi_application(), listener)
         resolve("/")  # loads every page's code, which the first visitor would otherwise wait for
         gc.freeze()  # and which the collector then need never look through again
         sys.setswitchinterval(0.001)  # so that a long request lets short ones by
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
+        connection.close()
+        for _ in range(processes - 1):
+            fork(run)
         with workers(queues):
-            server.run()  # returns on Ctrl-C
+            run()  # returns on Ctrl-C
             self.console.print("Stopping the workers.")
 
     def _greet(self) -> None:
@@ -83,3 +89,15 @@ class Command(base.Command):
         else:
             self.stdout.write(f"Sign in as {admin} with this one-time link:\n{sign_in_link(admin)}")
             self.stdout.flush()
+
+
+def _run(application: WSGIHandler, listener: socket.socket) -> None:
+    create_server(
+        application,
+        sockets=[listener],
+        threads=8,
+        max_request_body_size=LARGEST_UPLOAD,
+        connection_limit=1000,  # a browser keeps several open
+        asyncore_use_poll=True,
+        **BEHIND_A_PROXY if settings.HTTPS else {},
+    ).run()
