@@ -12,8 +12,8 @@ from annotations.drafts import SETTINGS, save_draft
 from annotations.models import Study
 from annotations.sizing import SIZES
 from captioning.formats import InputError
-from captioning.formats.errors import listing
 from captioning.formats.text import read_text
+from captioning.formats.wording import listing
 from captioning.models import Dataset
 from captioning.models.names import by_name
 

@@ -13,7 +13,7 @@ from annotations.models.studies import HUMAN
 from annotations.sizing import SIZES, Assumptions, Plan, follow, plan
 from annotations.stats.sequential import FIRST_LOOK
 from captioning.formats import InputError
-from captioning.formats.errors import by_system, listing
+from captioning.formats.wording import by_system, listing
 from captioning.metrics.lengths import far_apart
 from captioning.models import System
 from captioning.models.names import checked_name

@@ -6,7 +6,7 @@ from annotations.criteria import Kind
 from annotations.models import Criterion, Study
 from annotations.models.studies import HUMAN
 from annotations.report.wording import series
-from captioning.formats.errors import counted
+from captioning.formats.wording import counted
 
 EVIDENCE = {"none": "alone", "image": "with the image", "references": "with the references"}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from django.conf import settings
 
 from captioning.formats import InputError
-from captioning.formats.errors import listing
+from captioning.formats.wording import listing
 from captioning.models import Job, TrainedModel
 
 STARTER_FOLDER = Path(__file__).parent / "starters"

@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from captioning.formats import InputError
-from captioning.formats.errors import listing
+from captioning.formats.wording import listing
 from captioning.jobs.work import PLAIN_ROWS_A_BATCH, Released, delete_in_batches
 from captioning.models import Dataset, Job, ReferenceSet, System
 from evalsite.audit import record

@@ -1,8 +1,8 @@
 """The names that a user's own metric, such as a model judge, cannot have."""
 
 from captioning.formats import InputError, Reading
-from captioning.formats.errors import listing
 from captioning.formats.ratings import COLUMNS
+from captioning.formats.wording import listing
 from captioning.metrics.registry import METRIC_NAMES
 
 # The keys and columns of a report.

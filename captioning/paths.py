@@ -9,8 +9,8 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
 from captioning.formats import InputError
-from captioning.formats.errors import listing
 from captioning.formats.files import File, is_picture
+from captioning.formats.wording import listing
 from captioning.uploads import is_upload, received
 
 

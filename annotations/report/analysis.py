@@ -17,7 +17,7 @@ from annotations.report.table import Options, Table
 from annotations.report.tracking import Tracking
 from annotations.stats import resample
 from annotations.stats.fitted import Fitted
-from captioning.formats.errors import by_system
+from captioning.formats.wording import by_system
 from captioning.metrics.cautions import LEAKED
 
 FEW_IMAGES = 30

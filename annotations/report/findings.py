@@ -8,7 +8,7 @@ from annotations.report.results import Correlation, Report, select
 from annotations.report.tracking import OTHER_RATERS
 from annotations.report.wording import View, p_value, percent, series, written
 from annotations.stats.significance import ALPHA
-from captioning.formats.errors import counted
+from captioning.formats.wording import counted
 
 # The first two are Krippendorff's thresholds.
 VERDICTS = (

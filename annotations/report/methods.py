@@ -5,7 +5,7 @@ from annotations.report.table import Table
 from annotations.report.wording import series
 from annotations.stats.control import FOLDS
 from annotations.stats.significance import ALPHA, PERMUTATIONS
-from captioning.formats.errors import counted
+from captioning.formats.wording import counted
 
 
 def leaks_touch(table: Table) -> str:

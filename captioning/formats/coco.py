@@ -8,7 +8,7 @@ from itertools import islice, zip_longest
 from captioning.formats.documents import Document
 from captioning.formats.errors import InputError
 from captioning.formats.records import ImageRecord
-from captioning.formats.text import as_id, as_reference, as_split, get, get_list
+from captioning.formats.values import as_id, as_reference, as_split, get, get_list
 
 NAME = "COCO captions"
 

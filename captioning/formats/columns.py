@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 
-from captioning.formats.errors import InputError, Question, listing
+from captioning.formats.errors import InputError, Question
 from captioning.formats.identifiers import ImageIndex
 from captioning.formats.names import NAMES, called, key, roles
 from captioning.formats.reading import Reading, Recognised
 from captioning.formats.rows import NO_VALUE, NUMBER, Table
+from captioning.formats.wording import listing
 
 OPTIONS = {option.partition("_")[0]: option for option in vars(Reading()) if "_column" in option}
 LIKE_IMAGE = re.compile("image|img|photo|pic|file|id$")

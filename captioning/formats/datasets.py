@@ -10,14 +10,16 @@ from typing import cast
 
 from captioning.formats import coco, flickr, karpathy, paragraphs, reference_tables, regions
 from captioning.formats.documents import Document
-from captioning.formats.errors import InputError, Question, counted, listing
+from captioning.formats.errors import InputError, Question
 from captioning.formats.files import File, Files, is_picture, is_zip, list_files, walk
 from captioning.formats.identifiers import Named
 from captioning.formats.locating import locate
 from captioning.formats.reading import USUAL, Reading, Recognised
 from captioning.formats.records import ImageRecord
 from captioning.formats.splits import split_in
-from captioning.formats.text import as_id, as_reference, numbered_lines, read_text
+from captioning.formats.text import numbered_lines, read_text
+from captioning.formats.values import as_id, as_reference
+from captioning.formats.wording import counted, listing
 
 FORMATS = [coco, karpathy, paragraphs, regions, flickr]  # NAME, recognises() and read()
 TEXT_FILES = (".json", ".jsonl", ".txt", ".token", ".csv", ".tsv", ".xlsx", ".xls", ".ods")

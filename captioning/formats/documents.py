@@ -1,13 +1,16 @@
 """A file, decoded and parsed once however many formats look at it."""
 
+import json
 import re
+from collections import Counter
 from functools import cached_property
 from typing import Any, cast
 
 from captioning.formats.errors import InputError
 from captioning.formats.files import File, read_bytes
-from captioning.formats.text import decode, json_values
+from captioning.formats.text import LINE_END, decode, shown
 
+NOT_BLANK = re.compile(r"[^\s\ufeff]")  # files that were joined keep their byte-order marks
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how XLSX or ODS, and XLS begin
 JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*([\[\]{"]|\d+\s*[,\]])|[\[{]\s*$)""")
 
@@ -36,3 +39,31 @@ class Document:
         files: list[File] = list(cast(File, self.file.parent).iterdir())
         files.sort(key=lambda file: file.name)
         return [(match, file) for file in files if (match := pattern.fullmatch(file.name))]
+
+
+def json_values(text: str, name: str) -> list[tuple[int, Any]]:
+    """Each value with its line: one for JSON, many for JSON Lines."""
+    decoder = json.JSONDecoder(object_pairs_hook=json_object)
+    values, line, counted_to, end = [], 1, 0, 0
+    try:
+        while start := NOT_BLANK.search(text, end):
+            line += len(LINE_END.findall(text, counted_to, counted_to := start.start()))
+            value, end = decoder.raw_decode(text, start.start())
+            values.append((line, value))
+    except json.JSONDecodeError as error:
+        lines = LINE_END.split(text[: error.pos])
+        place = f"line {len(lines)}, column {len(lines[-1]) + 1}"
+        raise InputError(f"{name}, {place}: not valid JSON ({error.msg})") from error
+    except RecursionError:
+        raise InputError(f"{name}, line {line}: the JSON is nested too deeply") from None
+    except ValueError as error:
+        raise InputError(f"{name}: the JSON cannot be read ({error})") from error
+    return values
+
+
+def json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Left to itself, json keeps the last of two captions for one image."""
+    if len(made := dict(pairs)) < len(pairs):
+        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"the key {shown(twice)} is given twice")
+    return made

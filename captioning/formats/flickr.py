@@ -6,7 +6,8 @@ from captioning.formats.documents import Document
 from captioning.formats.errors import InputError
 from captioning.formats.records import ImageRecord
 from captioning.formats.splits import with_splits
-from captioning.formats.text import as_id, as_reference, numbered_lines
+from captioning.formats.text import numbered_lines
+from captioning.formats.values import as_id, as_reference
 
 NAME = "Flickr tokens"
 TOKEN = re.compile(r"(?P<name>[^\t,;|\"]+?)#(?P<number>\d+)\s+(?P<caption>[^\t]+)")

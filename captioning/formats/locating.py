@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from unicodedata import normalize
 
-from captioning.formats.errors import InputError, listing
+from captioning.formats.errors import InputError
 from captioning.formats.files import Files, is_picture, read_bytes
 from captioning.formats.identifiers import Named, stem
+from captioning.formats.wording import listing
 
 
 def safe_parts(name: str) -> list[str]:

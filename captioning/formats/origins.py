@@ -7,7 +7,8 @@ import json
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 
-from captioning.formats.text import clean, whole
+from captioning.formats.text import clean
+from captioning.formats.values import whole
 
 ORIGIN_COLUMNS = ("in_draw", "study_origin")
 WHOLE, ELIGIBLE = "whole", "eligible"  # an image's place in the draw; "" is outside it

@@ -5,7 +5,7 @@ import re
 from captioning.formats.documents import Document
 from captioning.formats.records import ImageRecord
 from captioning.formats.splits import with_splits
-from captioning.formats.text import as_id, as_reference, get
+from captioning.formats.values import as_id, as_reference, get
 
 NAME = "Stanford paragraphs"
 SPLIT_FILE = re.compile(r"(train|val|test)_split\.json", re.IGNORECASE)

@@ -10,7 +10,7 @@ from typing import Any
 
 from captioning.formats import judgments
 from captioning.formats.columns import Columns
-from captioning.formats.documents import Document
+from captioning.formats.documents import Document, json_values
 from captioning.formats.errors import InputError
 from captioning.formats.identifiers import ImageIndex, unmatched_warnings
 from captioning.formats.names import EXPORTED
@@ -19,7 +19,7 @@ from captioning.formats.reading import USUAL, Reading, Recognised
 from captioning.formats.records import ImageRecord, RatingRecord
 from captioning.formats.rows import NO_VALUE, NUMBER, Row
 from captioning.formats.tables import read_table
-from captioning.formats.text import clean, json_values, look_alikes
+from captioning.formats.text import clean, look_alikes
 from captioning.formats.wide import rating_columns
 
 ANCHORS = ("low", "medium", "high")

@@ -9,7 +9,7 @@ from captioning.formats.reading import Reading, Recognised
 from captioning.formats.records import ImageRecord
 from captioning.formats.rows import Row
 from captioning.formats.tables import read_table
-from captioning.formats.text import as_split
+from captioning.formats.values import as_split
 
 
 def read(document: Document, reading: Reading, recognised: Recognised) -> list[ImageRecord]:

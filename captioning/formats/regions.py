@@ -2,7 +2,7 @@
 
 from captioning.formats.documents import Document
 from captioning.formats.records import ImageRecord
-from captioning.formats.text import as_caption, as_id, get, get_list
+from captioning.formats.values import as_caption, as_id, get, get_list
 
 NAME = "Visual Genome regions"
 

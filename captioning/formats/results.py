@@ -6,12 +6,13 @@ from pathlib import Path
 from captioning.formats.coco import json_id, stream_list
 from captioning.formats.columns import Columns, are_texts
 from captioning.formats.documents import Document
-from captioning.formats.errors import InputError, listing
+from captioning.formats.errors import InputError
 from captioning.formats.identifiers import ImageIndex, Named, unmatched_warnings
 from captioning.formats.names import NAMES, called, roles
 from captioning.formats.reading import USUAL, Reading, Recognised
 from captioning.formats.tables import read_table
 from captioning.formats.text import look_alikes
+from captioning.formats.wording import listing
 
 
 def read_systems(

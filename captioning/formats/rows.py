@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from captioning.formats.errors import InputError
-from captioning.formats.text import as_caption, as_id, clean, get, shown, whole
+from captioning.formats.text import clean, shown
+from captioning.formats.values import as_caption, as_id, get, whole
 
 NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "#n/a", "<na>"}
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?", re.IGNORECASE)

@@ -9,7 +9,8 @@ from captioning.formats.errors import InputError
 from captioning.formats.files import is_picture
 from captioning.formats.identifiers import ImageIndex
 from captioning.formats.records import ImageRecord
-from captioning.formats.text import as_id, numbered_lines
+from captioning.formats.text import numbered_lines
+from captioning.formats.values import as_id
 
 SPLIT = "(train|val|dev|test)(?:ing|id|idation)?"
 IN_FOLDER = re.compile(rf"(?:^|/){SPLIT}[-_ ]?(?:\d*|images|imgs|set|data)/")

@@ -5,9 +5,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from captioning.formats.columns import Columns
-from captioning.formats.errors import InputError, Question, listing
+from captioning.formats.errors import InputError, Question
 from captioning.formats.names import roles
 from captioning.formats.rows import NUMBER
+from captioning.formats.wording import listing
 
 CRITERIA = (
     "fluency|intelligibility|fidelity|adequacy|relevance|coherence|correctness|accuracy|"

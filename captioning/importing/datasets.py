@@ -11,10 +11,10 @@ from django.core.files.storage import default_storage
 from captioning.deleting import discard_dataset, on_failure
 from captioning.formats import ImageRecord, InputError, Reading, read_dataset
 from captioning.formats.datasets import locate_pictures
-from captioning.formats.errors import counted, listing
 from captioning.formats.files import File, Files, read_bytes
 from captioning.formats.pictures import check_picture
 from captioning.formats.reading import Recognised
+from captioning.formats.wording import counted, listing
 from captioning.importing.references import store_references
 from captioning.jobs.work import Outcome, Work
 from captioning.models import Dataset, Image

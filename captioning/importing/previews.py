@@ -9,9 +9,10 @@ from typing import Any
 from django.db import transaction
 
 from captioning.formats import InputError, Reading, read_ratings
-from captioning.formats.errors import Question, counted, listing
+from captioning.formats.errors import Question
 from captioning.formats.own_scores import read_own_scores
 from captioning.formats.reading import Recognised
+from captioning.formats.wording import counted, listing
 from captioning.importing import datasets
 from captioning.importing.references import read_references
 from captioning.importing.scores import check_against_stored

@@ -10,9 +10,9 @@ from django.db import transaction
 
 from captioning.deleting import discard_references, on_failure
 from captioning.formats import ImageRecord, InputError, Reading, read_dataset
-from captioning.formats.errors import counted, listing
 from captioning.formats.identifiers import ImageIndex, unmatched_warnings
 from captioning.formats.reading import Recognised
+from captioning.formats.wording import counted, listing
 from captioning.jobs.work import Outcome, Work
 from captioning.metrics.lengths import mean_words, usual_sentences
 from captioning.models import Dataset, Reference, ReferenceSet

@@ -5,8 +5,8 @@ from statistics import fmean
 from typing import Any
 
 from captioning.formats import InputError, Reading
-from captioning.formats.errors import listing
 from captioning.formats.own_scores import read_own_scores
+from captioning.formats.wording import listing
 from captioning.jobs.work import Outcome, Work
 from captioning.models import Scoring, System
 from captioning.scoring import store_scoring

@@ -7,8 +7,8 @@ from django.db import transaction
 
 from captioning.deleting import discard_system, on_failure
 from captioning.formats import InputError, Reading, read_systems
-from captioning.formats.errors import counted
 from captioning.formats.reading import Recognised
+from captioning.formats.wording import counted
 from captioning.jobs.work import Outcome, Work
 from captioning.metrics.lengths import mean_words
 from captioning.models import Caption, Dataset, System

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from captioning.catalogue import STARTERS, find_model, model_folders
 from captioning.formats import InputError
-from captioning.formats.errors import listing
+from captioning.formats.wording import listing
 from captioning.models import Dataset, Image, Job, TrainedModel
 from captioning.models.names import checked_name
 from captioning.nets import Card

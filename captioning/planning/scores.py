@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from captioning.formats.errors import listing
+from captioning.formats.wording import listing
 from captioning.metrics import Method
 from captioning.metrics.learned.learner import IMAGE_MODEL
 from captioning.metrics.registry import OPTIONAL_NAMES, any_learned, metric_keys

@@ -15,8 +15,8 @@ from django.views.decorators.cache import cache_control
 from captioning.deleting import delete_dataset
 from captioning.exporting import dataset_json, dataset_zip
 from captioning.formats import InputError
-from captioning.formats.errors import by_system
 from captioning.formats.pictures import served_jpeg
+from captioning.formats.wording import by_system
 from captioning.forms.data import DatasetForm, ReferencesForm
 from captioning.importing.previews import start_preview
 from captioning.metrics.registry import METRICS

@@ -11,7 +11,7 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.utils import json
 
-from captioning.formats.text import json_object
+from captioning.formats.documents import json_object
 
 
 class HasRole(permissions.BasePermission):

@@ -10,7 +10,7 @@ from typing import Any
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
-from captioning.formats.errors import counted
+from captioning.formats.wording import counted
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

@@ -24,7 +24,7 @@ from django.db.models import Model
 
 from captioning import mirror
 from captioning.formats import InputError
-from captioning.formats.errors import listing
+from captioning.formats.wording import listing
 from captioning.models import Dataset, Job, TrainedModel
 from evalsite.archive.layout import FORMAT_VERSION, MANIFEST, ROWS_A_BATCH, Manifest, kept_models
 from evalsite.database import migration_lock, prepare_database, refuse_newer

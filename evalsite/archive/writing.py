@@ -21,7 +21,7 @@ from django.db.models import Model
 from django.utils.timezone import now
 
 from captioning import mirror
-from captioning.formats.errors import counted, listing
+from captioning.formats.wording import counted, listing
 from captioning.models import Image, TrainedModel
 from captioning.nets.card import MODEL_FILES
 from evalsite.archive.layout import FORMAT_VERSION, MANIFEST, ROWS_A_BATCH, Manifest, kept_models

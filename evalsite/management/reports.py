@@ -16,7 +16,7 @@ from annotations.report.results import Report
 from annotations.report.table import Options
 from annotations.report.wording import View
 from captioning.formats import InputError
-from captioning.formats.errors import listing
+from captioning.formats.wording import listing
 from evalsite.management.base import Command
 
 

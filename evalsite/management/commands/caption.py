@@ -9,8 +9,8 @@ from rich.progress import track
 from captioning import nets
 from captioning.catalogue import STARTERS
 from captioning.formats import InputError
-from captioning.formats.errors import listing
 from captioning.formats.pictures import PictureFile, find_pictures
+from captioning.formats.wording import listing
 from captioning.nets.settings import DECODING_EXAMPLES
 from captioning.runs import hub_source, plan_runs
 from evalsite.management import base

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from captioning.formats.errors import by_system, listing
+from captioning.formats.wording import by_system, listing
 from captioning.metrics import MetricError, References, Scores
 from captioning.metrics.arrays import Floats
 from captioning.metrics.describing import Describer

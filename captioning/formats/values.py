@@ -1,0 +1,67 @@
+"""The checks that every caption, ID and split of a file passes."""
+
+import re
+from typing import Any
+
+from captioning.formats.errors import InputError
+from captioning.formats.limits import CAPTION_CHARACTERS, ID_CHARACTERS, SPLIT_CHARACTERS
+from captioning.formats.text import clean, shown
+
+WHOLE = re.compile(r"(\d+)[.,]0{1,2}")
+ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+")
+
+
+def as_caption(value: object, place: str) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{place}: a caption must be text, not {shown(value)}")
+    if len(value) > CAPTION_CHARACTERS:
+        raise InputError(
+            f"{place}: a caption of {len(value):,} characters; the limit is {CAPTION_CHARACTERS:,}"
+        )
+    return clean(value)
+
+
+def as_reference(value: object, place: str) -> str:
+    if not (text := as_caption(value, place)):
+        raise InputError(f"{place}: the caption is empty")
+    return text
+
+
+def as_id(value: object, place: str) -> str:
+    """42, 42.0, "42" and "42.0" are one ID."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if type(value) not in (int, str) or not (text := clean(str(value))):
+        raise InputError(f"{place}: an ID must be a whole number or a name, not {shown(value)}")
+    if len(text) > ID_CHARACTERS:
+        raise InputError(f"{place}: an ID or file name has more than {ID_CHARACTERS} characters")
+    if ROUNDED.fullmatch(text):
+        raise InputError(
+            f"{place}: a spreadsheet rounded the ID {text}. Format the column as text, and fill "
+            "it again."
+        )
+    return whole(text)
+
+
+def whole(text: str) -> str:
+    """Without the .0 that a spreadsheet or a data frame gives a number."""
+    return match[1] if (match := WHOLE.fullmatch(text)) else text
+
+
+def as_split(value: object, place: str) -> str:
+    if not isinstance(value, str) or len(split := clean(value)) > SPLIT_CHARACTERS:
+        expected = f"a name of at most {SPLIT_CHARACTERS} characters"
+        raise InputError(f"{place}: a split must be {expected}, not {shown(value)}")
+    return split.lower()
+
+
+def get(entry: object, key: str, place: str) -> Any:
+    if not isinstance(entry, dict) or key not in entry:
+        raise InputError(f'{place}: "{key}" is missing')
+    return entry[key]
+
+
+def get_list(entry: object, key: str, place: str) -> list[Any]:
+    if not isinstance(value := get(entry, key, place), list):
+        raise InputError(f'{place}: "{key}" must be a list, not {shown(value)}')
+    return value
