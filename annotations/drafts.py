@@ -6,15 +6,14 @@ from typing import Any
 from django.db import transaction
 
 from annotations.admission import parse_quiz
-from annotations.criteria import Kind, Wording, check_fields, preset, staged_criteria, wording
+from annotations.criteria import Kind, Wording, check_fields, preset, staged_criteria
 from annotations.drawing import eligible_images, practice_images
 from annotations.models import Criterion, Study
 from annotations.models.studies import HUMAN
 from annotations.sizing import SIZES, Assumptions, Plan, follow, plan
 from annotations.stats.sequential import FIRST_LOOK
 from captioning.formats import InputError
-from captioning.formats.wording import by_system, listing
-from captioning.metrics.lengths import far_apart
+from captioning.formats.wording import listing
 from captioning.models import System
 from captioning.models.names import checked_name
 from evalsite.audit import record
@@ -162,55 +161,6 @@ def check_main_comparison(main: object, criteria: Sequence[Criterion], names: li
         f"The main comparison takes a criterion ({listing((c.name for c in criteria), 12)}) and "
         f"two different systems ({listing(names, 12)})."
     )
-
-
-def clone_study(study: Study, name: str, late: Sequence[System], anchor: System) -> Study:
-    """A draft that rates late systems beside an old one, on the same images and references."""
-    if study.state == Study.State.DRAFT or not study.systems.filter(pk=anchor.pk).exists():
-        raise InputError(f"The anchor must be a system that {study} has been opened with.")
-    if not late or study.systems.filter(pk__in=[system.pk for system in late]).exists():
-        raise InputError(f"Choose one or more late systems, which are not in {study}.")
-    held_out = study.held_out.first()
-    clone = Study(
-        name=name,
-        dataset=study.dataset,
-        cloned_from=study,
-        reference_set=held_out.reference_set if held_out else study.reference_set,
-        **{key: getattr(study, key) for key in SETTINGS if not key.startswith("completion")},
-    )
-    systems, criteria = [anchor, *late], list(study.criteria.all())
-    if not (images := len(eligible_images(clone, systems, criteria))):
-        raise InputError(f"No image of {study} has a caption from each of {listing(systems)}.")
-    clone.images = images
-    return save_draft(clone, systems, [wording(criterion) for criterion in criteria])
-
-
-def cautions(systems: Sequence[System]) -> list[str]:
-    return by_system({system.name: [system.caution] * bool(system.caution) for system in systems})
-
-
-def design_warnings(study: Study, systems: Sequence[System] | None = None) -> list[str]:
-    systems = list(study.systems.all()) if systems is None else systems
-    lengths = {system.name: system.mean_words for system in systems}
-    warnings = cautions(systems)
-    if study.reference_set:
-        usual = study.reference_set.mean_words
-        warnings += [
-            f"{name} averages {words:.1f} words and the references {usual:.1f}. "
-            "The metrics punish that gap whatever the captions say."
-            for name, words in lengths.items()
-            if far_apart(words, usual)
-        ]
-    else:
-        warnings.append(
-            f"{study.dataset} has no references, so adequacy and the reference metrics are off."
-        )
-    if lengths and far_apart(min(lengths.values()), max(lengths.values())):
-        shown = ", ".join(f"{name} {words:.1f}" for name, words in lengths.items())
-        warnings.append(f"Length may tell annotators which system is which (words: {shown}).")
-    if systems and study.raters_of(0) < 2:
-        warnings.append("No image has two raters, so agreement cannot be measured.")
-    return warnings
 
 
 @transaction.atomic

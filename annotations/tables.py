@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
+from annotations.cautions import cautions
 from annotations.criteria import CHOSEN
-from annotations.drafts import cautions
 from annotations.drawing import common_images, eligible_images
 from annotations.models import Entry, Item, Purpose, Rating, Sample, Study
 from annotations.models.studies import HUMAN

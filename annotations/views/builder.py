@@ -10,9 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 
 from annotations import cost, preview
+from annotations.cautions import design_warnings
+from annotations.cloning import clone_study
 from annotations.criteria import PRESETS, Wording, preset, wording
 from annotations.description import read_yaml, write_yaml
-from annotations.drafts import check_draft, clone_study, design_warnings, plan_draft, save_draft
+from annotations.drafts import check_draft, plan_draft, save_draft
 from annotations.forms import CloneForm, CriteriaForms, PlannerForm, StudyForm, YamlForm, typed
 from annotations.models import Assignment, Study
 from annotations.power_chart import chart

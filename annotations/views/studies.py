@@ -10,7 +10,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations import dashboard
-from annotations.drafts import delete_draft, design_warnings
+from annotations.cautions import design_warnings
+from annotations.drafts import delete_draft
 from annotations.exclusion import exclude_rater, reinstate_rater
 from annotations.exporting import ratings_csv
 from annotations.forms import RatingsForm

@@ -2,7 +2,9 @@ import pytest
 from django.db.models import ProtectedError
 
 from annotations.assignment import next_assignment
-from annotations.drafts import clone_study, create_study, design_warnings, save_draft
+from annotations.cautions import design_warnings
+from annotations.cloning import clone_study
+from annotations.drafts import create_study, save_draft
 from annotations.invitations import invite
 from annotations.models import Entry, Item, Rating, Study
 from annotations.planning import plan_demo

@@ -5,9 +5,11 @@ from typing import Any
 
 from django.db import transaction
 
+from annotations.cautions import design_warnings
+from annotations.cloning import clone_study
 from annotations.criteria import PRESETS, preset
 from annotations.description import read_yaml, write_yaml
-from annotations.drafts import clone_study, create_study, design_warnings, plan_draft
+from annotations.drafts import create_study, plan_draft
 from annotations.exclusion import exclude_rater, reinstate_rater
 from annotations.exporting import ratings_csv
 from annotations.invitations import crowd_path, invite
