@@ -21,7 +21,7 @@ from django.core.management import call_command
 
 def main(options, scratch):
     from captioning.catalogue import FAMILY_STARTERS
-    from captioning.encoding import Loader
+    from captioning.loading import Loader
     from captioning.models import Dataset
     from captioning.nets import Captioner, Card, choose_device
     from captioning.nets.batching import batches

@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
 from captioning.catalogue import model_folders
-from captioning.encoding import Loader, cache_folder, device_for
 from captioning.jobs.chunks import share
 from captioning.jobs.work import Outcome, Work
+from captioning.loading import Loader, device_for, features_folder
 from captioning.metrics.describing import TRAINING_SPLITS
 from captioning.metrics.lengths import mean_words
 from captioning.models import Caption, Dataset, Image, System
@@ -71,7 +71,7 @@ def generate_chunk(work: Work, system_ids: list[int], first: int, last: int) -> 
     left = list(images.alias(stored=stored).filter(stored__lt=len(systems)).order_by("pk"))
     done = (total := images.count()) - len(left)
     progress = work.phase("Captioning", total, "images", start=done)
-    for batch, captions in caption_images(runs, left, cache_folder(), work.check):
+    for batch, captions in caption_images(runs, left, features_folder(), work.check):
         rows = (
             Caption(system=system, image=image, text=each.text, attention=each.attention)
             for system, written in zip(systems, captions, strict=True)

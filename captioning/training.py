@@ -10,9 +10,9 @@ from django.urls import reverse
 
 from captioning import mirror
 from captioning.catalogue import find_model, folder_of_job, model_folders
-from captioning.encoding import Loader, cache_folder, device_for
 from captioning.formats import InputError
 from captioning.jobs.work import Outcome, Work
+from captioning.loading import Loader, device_for, features_folder
 from captioning.metrics import References
 from captioning.metrics.describing import TRAINING_SPLITS
 from captioning.metrics.lengths import usual_sentences
@@ -56,7 +56,7 @@ def _train(work: Work, dataset: Dataset, card: Card) -> None:
     readable = usable_images(dataset, needs_pictures(card.encoder))
     usable = [image for image in readable if references.get(image.name)]
     splits = _splits(usable, card.training.seed)
-    extractor, examples = Extractor(encoders, cache_folder(), work.check), {}
+    extractor, examples = Extractor(encoders, features_folder(), work.check), {}
     for split, images in splits.items():
         progress = work.phase(f"Encoding the {split} images", len(images), "images")
         features = extractor.table(images, images_a_batch(loader.device), progress)

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from django.urls import reverse
 
 from captioning.catalogue import model_folders
-from captioning.encoding import Loader, device_for
 from captioning.jobs.work import Outcome, Work
+from captioning.loading import Loader, device_for
 from captioning.models import Image
 from captioning.nets import caption_images
 from captioning.runs import Planned

@@ -10,14 +10,8 @@ ABSENT = "–"
 
 
 @register.filter
-def hundred(score: object) -> str:
-    """A score ×100, as papers print it."""
-    return f"{score * 100:.1f}" if isinstance(score, int | float) else ABSENT
-
-
-@register.filter
 def scaled(score: object, factor: int) -> str:
-    """A score times its metric's factor."""
+    """A score times its metric's factor, which papers mostly take to be 100."""
     if not isinstance(score, int | float):
         return ABSENT
     return f"{score * factor:.{1 if factor > 1 else 3}f}"

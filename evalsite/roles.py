@@ -1,4 +1,4 @@
-"""Who may use a view."""
+"""Who may use a page, or a route of the API."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -9,6 +9,10 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 
 from evalsite.models import Role, User
+
+ADMINS = (Role.ADMIN,)
+RESEARCHERS = (Role.ADMIN, Role.RESEARCHER)
+ANNOTATORS = (Role.ADMIN, Role.ANNOTATOR)
 
 View = Callable[..., HttpResponseBase]
 
@@ -32,7 +36,7 @@ def allow(*roles: Role) -> Callable[[View], View]:
     return decorate
 
 
-for_admins = allow(Role.ADMIN)
-for_researchers = allow(Role.ADMIN, Role.RESEARCHER)
-for_annotators = allow(Role.ADMIN, Role.ANNOTATOR)
+for_admins = allow(*ADMINS)
+for_researchers = allow(*RESEARCHERS)
+for_annotators = allow(*ANNOTATORS)
 for_everyone = allow(*Role)

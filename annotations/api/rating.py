@@ -21,7 +21,8 @@ from annotations.recording import Answer, record_ratings
 from annotations.screen import screen_of
 from annotations.views.rating import shown_image
 from captioning.formats import InputError
-from evalsite.api.base import ANNOTATORS, FILE, Input, Routes
+from evalsite.api.base import FILE, Input, Routes
+from evalsite.roles import ANNOTATORS
 
 
 def _texts(**options: Any) -> serializers.ListField:

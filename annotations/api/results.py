@@ -23,8 +23,9 @@ from annotations.report.table import Options
 from annotations.tables import counted_ratings
 from captioning.api.jobs import STARTED, accepted
 from captioning.models import Job
-from evalsite.api.base import FILE, RESEARCHERS, Input, Routes
+from evalsite.api.base import FILE, Input, Routes
 from evalsite.downloads import download
+from evalsite.roles import RESEARCHERS
 
 Files = dict[str, Callable[[], bytes]]
 

@@ -15,7 +15,8 @@ from captioning.api.imports import ImportInput, imported
 from captioning.api.jobs import STARTED
 from captioning.formats import Reading, flags
 from captioning.models import Dataset
-from evalsite.api.base import ADMINS, RESEARCHERS, Input, Resource
+from evalsite.api.base import Input, Resource
+from evalsite.roles import ADMINS, RESEARCHERS
 
 
 class StudySerializer(serializers.ModelSerializer):

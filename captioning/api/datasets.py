@@ -23,7 +23,8 @@ from captioning.planning.data import plan_dataset_import, plan_references_import
 from captioning.planning.models import plan_generation
 from captioning.planning.scores import choose_scoring
 from captioning.views.datasets import dataset_download, image_response
-from evalsite.api.base import FILE, RESEARCHERS, FormInput, Input, Resource
+from evalsite.api.base import FILE, FormInput, Input, Resource
+from evalsite.roles import RESEARCHERS
 
 
 class DatasetSerializer(serializers.ModelSerializer):

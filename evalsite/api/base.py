@@ -11,10 +11,8 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.response import Response
 
 from evalsite.models import Role
+from evalsite.roles import ADMINS
 
-ADMINS = (Role.ADMIN,)
-RESEARCHERS = (Role.ADMIN, Role.RESEARCHER)
-ANNOTATORS = (Role.ADMIN, Role.ANNOTATOR)
 # The responses of a download.
 FILE = {(200, "application/json"): OpenApiTypes.ANY, (200, "*/*"): OpenApiTypes.BINARY}
 

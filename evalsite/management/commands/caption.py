@@ -50,7 +50,7 @@ class Command(base.Command):
             record = f"{hub.model}, revision {hub.revision}, prompt {hub.prompt!r}"
             self.console.print(record, soft_wrap=True)
 
-        from captioning.encoding import Loader  # only now, since torch takes seconds to load
+        from captioning.loading import Loader  # only now, since torch takes seconds to load
 
         run = Loader(nets.choose_device(settings.DEVICE)).run(planned, STARTERS)
         batches = nets.caption_images([run], map(PictureFile, files))

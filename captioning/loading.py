@@ -37,7 +37,7 @@ def device_for(work: Work) -> torch.device:
     return device
 
 
-def cache_folder() -> Path:
+def features_folder() -> Path:
     return settings.DATA_FOLDER / "features"
 
 
