@@ -7,9 +7,10 @@ from typing import Any
 import yaml
 from django.db.models import BooleanField
 
-from annotations.criteria import EDITABLE, Wording, preset, wording
+from annotations.criteria import EDITABLE, Wording, wording
 from annotations.drafts import SETTINGS, save_draft
 from annotations.models import Study
+from annotations.presets import preset
 from annotations.sizing import SIZES
 from captioning.formats import InputError
 from captioning.formats.text import read_text

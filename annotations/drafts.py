@@ -6,10 +6,11 @@ from typing import Any
 from django.db import transaction
 
 from annotations.admission import parse_quiz
-from annotations.criteria import Kind, Wording, check_fields, preset, staged_criteria
+from annotations.criteria import Kind, Wording, check_fields, staged_criteria
 from annotations.drawing import eligible_images, practice_images
 from annotations.models import Criterion, Study
 from annotations.models.studies import HUMAN
+from annotations.presets import preset
 from annotations.sizing import SIZES, Assumptions, Plan, follow, plan
 from annotations.stats.sequential import FIRST_LOOK
 from captioning.formats import InputError

@@ -7,8 +7,8 @@ from django.core.cache import caches
 from django.test import Client
 from hypothesis import settings as hypothesis
 
-from annotations.criteria import preset
 from annotations.drafts import create_study
+from annotations.presets import preset
 from annotations.studies import open_study
 from captioning.jobs.kinds import QUEUES
 from captioning.models import Dataset

@@ -12,12 +12,13 @@ from django.template.loader import render_to_string
 from annotations import cost, preview
 from annotations.cautions import design_warnings
 from annotations.cloning import clone_study
-from annotations.criteria import PRESETS, Wording, preset, wording
+from annotations.criteria import Wording, wording
 from annotations.description import read_yaml, write_yaml
 from annotations.drafts import check_draft, plan_draft, save_draft
 from annotations.forms import CloneForm, CriteriaForms, PlannerForm, StudyForm, YamlForm, typed
 from annotations.models import Assignment, Study
 from annotations.power_chart import chart
+from annotations.presets import PRESETS, preset
 from annotations.sizing import design_of
 from captioning.formats import InputError
 from captioning.models import Dataset

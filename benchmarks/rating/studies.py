@@ -11,10 +11,10 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import Browser
 
-from annotations.criteria import preset
 from annotations.drafts import create_study
 from annotations.invitations import invite
 from annotations.models import Rating, Study
+from annotations.presets import preset
 from annotations.studies import open_study
 from benchmarks.filling import fill
 from benchmarks.rating import potato

@@ -2,9 +2,9 @@
 
 import pytest
 
-from annotations.criteria import PRESETS
 from annotations.description import describe, read_yaml, write_yaml
 from annotations.models import Study
+from annotations.presets import PRESETS
 from captioning.formats import InputError
 
 LEAST = "name: typed\ndataset: shapes\nimages: 3\n"

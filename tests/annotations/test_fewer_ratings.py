@@ -8,13 +8,13 @@ import pytest
 from django.core.management import call_command
 
 from annotations.assignment import next_assignment
-from annotations.criteria import preset
 from annotations.description import describe, study_from
 from annotations.drafts import create_study, plan_draft
 from annotations.exporting import ratings_csv
 from annotations.invitations import invite
 from annotations.models import Rating, Study
 from annotations.planning import plan_ratings_import
+from annotations.presets import preset
 from annotations.recording import record_ratings
 from annotations.report.exports import as_json, exports
 from annotations.report.findings import findings

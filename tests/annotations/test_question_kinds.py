@@ -3,8 +3,8 @@
 import pytest
 
 from annotations.assignment import next_assignment
-from annotations.criteria import preset
 from annotations.invitations import invite
+from annotations.presets import preset
 from annotations.recording import Answer, record_ratings
 from annotations.report.findings import findings
 from annotations.report.results import select

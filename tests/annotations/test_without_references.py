@@ -2,9 +2,9 @@
 
 import pytest
 
-from annotations.criteria import preset
 from annotations.drafts import create_study
 from annotations.invitations import invite
+from annotations.presets import preset
 from annotations.report.table import Options
 from annotations.reporting import current_report
 from annotations.studies import open_study

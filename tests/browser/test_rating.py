@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotations.criteria import preset
 from annotations.models import Assignment, Item, Rating
+from annotations.presets import preset
 from tests.browser.acting import answer_all, check_accessible, chosen, click, confirm
 
 SECRETS = ("sys-", "COCO_val", "&lt;end", "pilot")

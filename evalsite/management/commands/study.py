@@ -7,7 +7,6 @@ from django.db import transaction
 
 from annotations.cautions import design_warnings
 from annotations.cloning import clone_study
-from annotations.criteria import PRESETS, preset
 from annotations.description import read_yaml, write_yaml
 from annotations.drafts import create_study, plan_draft
 from annotations.exclusion import exclude_rater, reinstate_rater
@@ -15,6 +14,7 @@ from annotations.exporting import ratings_csv
 from annotations.invitations import crowd_path, invite
 from annotations.models import Study
 from annotations.payments import payment_rows
+from annotations.presets import PRESETS, preset
 from annotations.sizing import Assumptions, design_of
 from annotations.studies import close_study, extend_study, open_study, pause_study
 from annotations.tables import study_table
