@@ -21,11 +21,12 @@ from PIL import Image
 
 import captioning
 from benchmarks import plain_loop
-from captioning.nets import Architecture, Captioner, Card, Decoding, Run, caption_images
+from captioning.nets import Captioner, Decoding, Run, caption_images
 from captioning.nets.batching import batches, images_a_batch
+from captioning.nets.card import Card
 from captioning.nets.devices import choose_device, describe_device
 from captioning.nets.encoders.resnet import ResNet
-from captioning.nets.settings import DEFAULT_ENCODER
+from captioning.nets.settings import DEFAULT_ENCODER, Architecture
 from captioning.nets.vocabulary import SPECIAL, Vocabulary
 
 FAMILIES = ("flat", "hierarchical", "coherent")

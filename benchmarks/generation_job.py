@@ -23,8 +23,9 @@ def main(options, scratch):
     from captioning.catalogue import FAMILY_STARTERS
     from captioning.loading import Loader
     from captioning.models import Dataset
-    from captioning.nets import Captioner, Card, choose_device
+    from captioning.nets import Captioner, choose_device
     from captioning.nets.batching import batches
+    from captioning.nets.card import Card
     from captioning.nets.vocabulary import SPECIAL, Vocabulary
     from captioning.planning.data import plan_dataset_import
     from captioning.planning.models import plan_generation

@@ -14,8 +14,9 @@ from captioning.metrics.describing import TRAINING_SPLITS
 from captioning.metrics.lengths import mean_words
 from captioning.models import Caption, Dataset, Image, System
 from captioning.models.names import NAME_LENGTH
-from captioning.nets import Card, Run, caption_images
+from captioning.nets import Run, caption_images
 from captioning.nets.batching import batches
+from captioning.nets.card import Card
 from captioning.planning.models import usable_images
 from captioning.planning.scores import plan_scoring
 from captioning.runs import Planned, card_of, reads_pictures

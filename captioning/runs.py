@@ -8,8 +8,8 @@ from typing import Any
 from captioning.catalogue import find_model
 from captioning.formats import InputError
 from captioning.models.names import NAME_LENGTH
-from captioning.nets import Card, Decoding
-from captioning.nets.card import CARD_FILE
+from captioning.nets import Decoding
+from captioning.nets.card import CARD_FILE, Card
 from captioning.nets.encoders import needs_pictures
 from captioning.nets.hub_source import HUB_NAME, HubSource
 from captioning.nets.settings import MAX_SENTENCES

@@ -19,12 +19,15 @@ from captioning.metrics.lengths import usual_sentences
 from captioning.metrics.registry import METRIC_NAMES
 from captioning.metrics.sentences import split_sentences
 from captioning.models import Dataset, Image
-from captioning.nets import Captioner, Card, Examples, Trainer
+from captioning.nets import Captioner
 from captioning.nets.batching import images_a_batch
+from captioning.nets.card import Card
+from captioning.nets.corpus import Examples
 from captioning.nets.encoders import needs_pictures
 from captioning.nets.encoders.base import joint_digest
 from captioning.nets.features import Extractor
 from captioning.nets.history import HISTORY_FILE, SAMPLES, Epoch, History
+from captioning.nets.training import Trainer
 from captioning.planning.models import usable_images
 from captioning.sharing import is_published, publish_model
 

@@ -13,7 +13,8 @@ from rest_framework.response import Response
 from captioning.api.jobs import STARTED, started
 from captioning.catalogue import model_folders
 from captioning.forms.models import TrainingForm
-from captioning.nets import Card, ModelError
+from captioning.nets import ModelError
+from captioning.nets.card import Card
 from captioning.nets.presets import PRESETS
 from captioning.planning.models import plan_model_import, plan_training
 from captioning.uploads import received

@@ -2,6 +2,7 @@
 
 from captioning.formats.datasets import read_dataset
 from captioning.formats.errors import InputError
+from captioning.formats.pictures import PictureFile
 from captioning.formats.ratings import read_ratings
 from captioning.formats.reading import Reading
 from captioning.formats.records import ImageRecord, RatingRecord
@@ -10,6 +11,7 @@ from captioning.formats.results import read_systems
 __all__ = [
     "ImageRecord",
     "InputError",
+    "PictureFile",
     "RatingRecord",
     "Reading",
     "read_dataset",

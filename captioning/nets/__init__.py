@@ -7,15 +7,10 @@ them again for type checkers.
 import pkgutil
 
 _MODULES = {
-    "Architecture": "settings",
     "Captioner": "captioner",
-    "Card": "card",
     "Decoding": "settings",
-    "Examples": "corpus",
     "ModelError": "errors",
     "Run": "pipeline",
-    "Trainer": "training",
-    "Training": "settings",
     "caption_images": "pipeline",
     "choose_device": "devices",
     "load_encoders": "encoders.base",

@@ -1,12 +1,7 @@
 from .captioner import Captioner as Captioner
-from .card import Card as Card
-from .corpus import Examples as Examples
 from .devices import choose_device as choose_device
 from .encoders.base import load_encoders as load_encoders
 from .errors import ModelError as ModelError
 from .pipeline import Run as Run
 from .pipeline import caption_images as caption_images
-from .settings import Architecture as Architecture
 from .settings import Decoding as Decoding
-from .settings import Training as Training
-from .training import Trainer as Trainer

@@ -11,7 +11,7 @@ from captioning.formats import InputError
 from captioning.formats.wording import listing
 from captioning.models import Dataset, Image, Job, TrainedModel
 from captioning.models.names import checked_name
-from captioning.nets import Card
+from captioning.nets.card import Card
 from captioning.nets.encoders import checked_encoder, needs_pictures, parse_encoder
 from captioning.nets.hub_source import HUB_NAME
 from captioning.paths import server_path

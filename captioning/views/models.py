@@ -12,7 +12,8 @@ from captioning.glances import glances
 from captioning.jobs.control import start_job
 from captioning.metrics.registry import METRIC_NAMES
 from captioning.models import Dataset, System
-from captioning.nets import Card, ModelError
+from captioning.nets import ModelError
+from captioning.nets.card import Card
 from captioning.nets.presets import PRESETS
 from captioning.planning.models import plan_generation, plan_model_import, plan_training
 from captioning.sharing import zipped

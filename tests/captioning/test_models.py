@@ -20,7 +20,8 @@ from captioning.formats import InputError
 from captioning.jobs.control import retry_job
 from captioning.jobs.work import Cancelled, Work
 from captioning.models import Job, System, TrainedModel
-from captioning.nets import Captioner, Card
+from captioning.nets import Captioner
+from captioning.nets.card import Card
 from captioning.nets.presets import PRESETS
 from captioning.planning.models import plan_generation, plan_training
 from tests.support import run

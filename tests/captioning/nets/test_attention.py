@@ -3,8 +3,12 @@ import math
 import pytest
 import torch
 
-from captioning.nets import Architecture, Captioner, Card, Decoding, Examples, ModelError, Trainer
+from captioning.nets import Captioner, Decoding, ModelError
 from captioning.nets.attention import PLACES, doubly_stochastic_penalty
+from captioning.nets.card import Card
+from captioning.nets.corpus import Examples
+from captioning.nets.settings import Architecture
+from captioning.nets.training import Trainer
 from captioning.nets.vocabulary import END, FULL_STOP, SPECIAL, Vocabulary
 from tests.captioning.nets.tiny import CPU, Noise, fix_output
 

@@ -3,10 +3,11 @@ import math
 import pytest
 import torch
 
-from captioning.nets import Architecture, Decoding
+from captioning.nets import Decoding
 from captioning.nets.coherent import fuse, global_topic
 from captioning.nets.layers import ImageProjection, WordRNN, second_last
 from captioning.nets.paragraphs import parse
+from captioning.nets.settings import Architecture
 from captioning.nets.vocabulary import END, FULL_STOP, PAD, UNKNOWN, Vocabulary
 from tests.captioning.nets.tiny import FEATURES, fix_output, lively, model
 

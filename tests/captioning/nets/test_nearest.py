@@ -4,8 +4,11 @@ import torch
 from pycocoevalcap.cider.cider import Cider
 from scipy import sparse
 
-from captioning.nets import Captioner, Card, Decoding, Examples, ModelError, Trainer
+from captioning.nets import Captioner, Decoding, ModelError
+from captioning.nets.card import Card
+from captioning.nets.corpus import Examples
 from captioning.nets.nearest import cider_vectors
+from captioning.nets.training import Trainer
 from tests.captioning.nets.tiny import CPU
 
 FEATURES = torch.tensor([[9.0, 0, 0], [0, 0, 9], [8, 1, 0], [7, 2, 0], [0, 9, 0], [0, 8, 1]])

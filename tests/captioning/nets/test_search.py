@@ -5,10 +5,11 @@ import pytest
 import torch
 
 from benchmarks import plain_loop
-from captioning.nets import Architecture, Decoding, ModelError
+from captioning.nets import Decoding, ModelError
 from captioning.nets.layers import WordRNN
 from captioning.nets.sampling import draws_for, sample
 from captioning.nets.search import search
+from captioning.nets.settings import Architecture
 from captioning.nets.vocabulary import FULL_STOP, PAD, UNKNOWN
 from tests.captioning.nets.tiny import lively
 

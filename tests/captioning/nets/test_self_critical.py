@@ -1,8 +1,12 @@
 import pytest
 import torch
 
-from captioning.nets import Architecture, Card, Decoding, Examples, ModelError, Trainer
+from captioning.nets import Decoding, ModelError
+from captioning.nets.card import Card
+from captioning.nets.corpus import Examples
 from captioning.nets.self_critical import SelfCritical, _sentences, advantages
+from captioning.nets.settings import Architecture
+from captioning.nets.training import Trainer
 from tests.captioning.nets.tiny import CPU, lively, model
 
 FAMILIES = ["flat", "hierarchical", "coherent"]

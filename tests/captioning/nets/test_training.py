@@ -3,10 +3,13 @@ import random
 import pytest
 import torch
 
-from captioning.nets import Captioner, Card, Examples, ModelError, Trainer, Training
+from captioning.nets import Captioner, ModelError
+from captioning.nets.card import Card
+from captioning.nets.corpus import Examples
 from captioning.nets.paragraphs import join, parse
 from captioning.nets.schedules import learning_rate
-from captioning.nets.settings import SCHEDULES
+from captioning.nets.settings import SCHEDULES, Training
+from captioning.nets.training import Trainer
 from tests.captioning.nets.tiny import CPU
 
 TEXTS = ["A dog runs. It is fast.", "A cat sleeps.", "A bird sings. It is small. It is blue."]

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import torch
 from PIL import Image
 
-from captioning.nets import Architecture, Captioner, Card
+from captioning.nets import Captioner
+from captioning.nets.card import Card
+from captioning.nets.settings import Architecture
 from captioning.nets.vocabulary import SPECIAL, Vocabulary
 
 CPU = torch.device("cpu")
