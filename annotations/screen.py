@@ -59,6 +59,11 @@ def outbox_name(rater: Rater) -> str:
     return Signer().signature(f"outbox {rater.pk}")
 
 
+def stamp(assignment: Assignment) -> str:
+    """What tells apart two assignments that have had one key, as after a restore."""
+    return f"{assignment.started:%Y%m%d%H%M%S%f}"
+
+
 def screen_of(assignment: Assignment, rater: Rater) -> Screen:
     study, practice = rater.study, assignment.purpose == Purpose.PRACTICE
     every = [each for each in study.frozen_criteria if assignment.part in (0, each.stage)]
@@ -96,7 +101,7 @@ def screen_of(assignment: Assignment, rater: Rater) -> Screen:
         cards,
         reverse("assignment-image", args=[assignment.pk]) if Evidence.IMAGE in evidence else "",
         references,
-        reverse("answer", args=[assignment.pk, assignment.stage]),
+        reverse("answer", args=[assignment.pk, assignment.stage], query={"of": stamp(assignment)}),
         assignment.comment,
         done,
         most,

@@ -18,13 +18,14 @@ from annotations.admission import needs_welcome
 from annotations.assignment import finished_by, next_assignment
 from annotations.models import Assignment, Evidence, Purpose, Rater, Study
 from annotations.recording import Answer, record_ratings
-from annotations.screen import outbox_name, screen_of
+from annotations.screen import outbox_name, screen_of, stamp
 from annotations.slots import new_to
 from captioning.formats import InputError
 from evalsite.roles import Request, for_annotators
 
 SURPLUS = "While you were away, that image went to someone else. Your answers were kept."
 MALFORMED = "The answers could not be read. Reload the page."
+GONE = "The server was restored from a backup, so your last answers could not be kept."
 
 # Threads would only take the interpreter from the one that holds the database's lock, while SQLite
 # has those who wait for that lock sleep for longer and longer.
@@ -58,8 +59,11 @@ def answer(request: Request, pk: int, stage: int) -> HttpResponse:
 
 def _answer(request: Request, pk: int, stage: int) -> HttpResponse:
     assignments = Assignment.objects.select_related("sample__image", "rater")
-    assignment = get_object_or_404(assignments, pk=pk, rater__user=request.user)
-    assert assignment.rater
+    assignment = assignments.filter(pk=pk).first()
+    if (meant := request.GET.get("of")) and not (assignment and meant == stamp(assignment)):
+        return _gone(request)
+    if not (assignment and assignment.rater and assignment.rater.user_id == request.user.pk):
+        raise Http404
     try:
         sent = _parse(request.body)
         counts = record_ratings(assignment, stage, **sent)
@@ -80,6 +84,15 @@ def _answer(request: Request, pk: int, stage: int) -> HttpResponse:
             reply["notice"] = reply["notice"].replace(SURPLUS, "")  # the page gives the true cause
         reply["html"] = render_to_string("annotations/rating/step.html", context, request)
     return JsonResponse(reply, status=status)
+
+
+def _gone(request: Request) -> HttpResponse:
+    """Answers to an image that was given out after the backup. A 404 would be sent for ever."""
+    rater = request.user.raters.last()
+    if not rater or needs_welcome(rater):
+        raise Http404
+    html = render_to_string("annotations/rating/step.html", _next_step(rater), request)
+    return JsonResponse({"notice": GONE, "html": html}, status=409)
 
 
 @for_annotators

@@ -1,11 +1,16 @@
+import pytest
 from django.contrib.sessions.models import Session
+from django.core.management import call_command
 from playwright.sync_api import expect
 
+from annotations.assignment import next_assignment
 from annotations.invitations import invite
 from annotations.models import Rating
 from annotations.slots import surplus
+from evalsite.archive.reading import restore_archive
+from evalsite.archive.writing import write_archive
 from tests.browser.acting import answer_all, chosen, confirm
-from tests.support import expire_leases, rate_everything
+from tests.support import expire_leases, finish, rate_everything
 
 
 def values():
@@ -29,7 +34,7 @@ def test_answers_given_offline_outlive_the_tab_and_are_stored_once(opened, annot
     saved(page)
 
     # The server stores the confirmation, but its reply is lost.
-    page.route("**/stages/*/", lambda route: (route.fetch(), route.abort()), times=1)
+    page.route("**/stages/**", lambda route: (route.fetch(), route.abort()), times=1)
     page.keyboard.press("4")
     confirm(page)
     assert (study.progress(), values()) == ((1, 1), [1, 2, 4])
@@ -73,12 +78,12 @@ def test_the_tab_that_confirms_locks_what_it_shows(opened, annotator):
 
 def test_a_tab_goes_on_when_another_has_sent_its_confirmation(opened, annotator):
     first = annotator(opened(1, 1, "error-scale"))
-    first.route("**/stages/*/", lambda route: route.abort())
+    first.route("**/stages/**", lambda route: route.abort())
     first.keyboard.type("123\n")
     expect(first.locator("#saving")).to_contain_text("Not saved yet")
     (second := first.context.new_page()).goto(first.url)
     expect(second.locator("main")).to_contain_text("You finished 1 image")
-    first.unroute("**/stages/*/")
+    first.unroute("**/stages/**")
     expect(first.locator("main")).to_contain_text("You finished 1 image")
     assert values() == [1, 2, 3]
 
@@ -93,3 +98,27 @@ def test_work_sent_after_its_slot_was_taken_is_kept_as_surplus(opened, annotator
     page.context.set_offline(False)
     expect(page.locator("#notice")).to_contain_text("Your answers were kept")
     assert (study.progress(), len(surplus(study)), values().count(4)) == ((1, 1), 1, 3)
+
+
+@pytest.mark.parametrize("key_is_used_again", [False, True])
+def test_answers_to_an_image_that_a_restore_forgot_go_nowhere_else(
+    opened, annotator, tmp_path, key_is_used_again
+):
+    page = annotator(study := opened(2, 1, "error-scale"))
+    write_archive(tmp_path / "backup.zip")
+    answer_all(page, "4")
+    confirm(page)
+    page.context.set_offline(True)
+    answer_all(page, "4")
+    page.keyboard.press("Enter")
+    call_command("flush", interactive=False)
+    restore_archive(tmp_path / "backup.zip")
+    if key_is_used_again:
+        finish(next_assignment(rater := study.raters.get()))
+        next_assignment(rater)
+    page.context.set_offline(False)
+    expect(page.locator("#notice")).to_contain_text("restored from a backup")
+    saved(page)
+    answer_all(page, "2")
+    confirm(page)
+    assert set(values()) == {2}
