@@ -139,7 +139,7 @@ class Contests:
         by_pair = defaultdict(list)
         for each in self._counted():
             by_pair[each.first.system, each.second.system].append(each)
-        for names, meetings in sorted(by_pair.items()):
+        for (first, second), meetings in sorted(by_pair.items()):
             by_image, counts = defaultdict(list), dict.fromkeys(OUTCOMES.values(), 0)
             for m in meetings:
                 by_image[m.turn[0]].append(m.won)
@@ -148,7 +148,8 @@ class Contests:
             winners = [m.first if m.won else m.second for m in meetings if m.won != 0.5]
             yield Preference(
                 criterion,
-                *names,
+                first,
+                second,
                 image_mean((by_image[image] for image in sorted(by_image)), most=1),
                 **counts,
                 side_a_chosen=sum(winner.contest_side == "A" for winner in winners),
