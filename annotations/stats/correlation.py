@@ -59,9 +59,8 @@ class _Cells:
 
     def __init__(self, x: Floats, y: Floats) -> None:
         (xs, x_level), (ys, y_level) = (np.unique(v, return_inverse=True) for v in (x, y))
-        if len(ys) > len(
-            xs
-        ):  # the work grows with the bits of y, and every coefficient is symmetric
+        # The work grows with the bits of y, and every coefficient is symmetric.
+        if len(ys) > len(xs):
             xs, x_level, ys, y_level = ys, y_level, xs, x_level
         keys, self.of_pair = np.unique(x_level * len(ys) + y_level, return_inverse=True)
         self.size = len(keys)

@@ -53,9 +53,8 @@ def _statistics(texts: Texts, captions: Integers, references: Integers) -> Float
                 m.caption_length + m.reference_length,
             )
         )
-        chunks[(chunks == 1) & (words == our_words + their_words)] = (
-            0  # a whole match is no fragment
-        )
+        # A whole match is no fragment.
+        chunks[(chunks == 1) & (words == our_words + their_words)] = 0
         our_whole, their_whole = weigh(ours, 0, our_words), weigh(theirs, 0, their_words)
         rows[order[batch]] = np.column_stack(
             [our_match, our_whole, their_match, their_whole, chunks, words / 2]
