@@ -48,7 +48,7 @@ def training_curves(job: Job) -> Curves | None:
         return None
     training = job.parameters["card"]["training"]
     metric = training["metric"]
-    loss = "Loss: minus the reward" if training["self_critical"] else "Loss a token"
+    loss = "Minus reward" if training["self_critical"] else "Loss a token"
     best, latest = best_epoch(epochs, metric), epochs[-1]
     losses = {"train": [e.loss for e in epochs], "dev": [e.dev_loss for e in epochs]}
     scores = {METRIC_NAMES[key]: [100 * e.scores[key] for e in epochs] for key in latest.scores}

@@ -106,7 +106,7 @@ def test_nearest_neighbour_and_self_critical_models_are_trained_and_run(train, d
     rows = System.objects.get(name="near").caption_rows()
     assert sum(text in references[image] for _, image, text in rows) == 4  # those it trained on
     admin = signed_in("admin")
-    assert "minus the reward" in admin.get(jobs[2].get_absolute_url()).text
+    assert "Minus reward" in admin.get(jobs[2].get_absolute_url()).text
     page = " ".join(admin.get("/models/").text.split())
     assert "Coherent LSTM (E = 16, H = 16)" in page.partition("<h2>tuned")[2]
     assert "tuned for CIDEr-D from first" in page
