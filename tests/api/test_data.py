@@ -89,6 +89,22 @@ def test_jobs_are_launched_through_the_pages_forms(admin, dataset):
     assert Job.objects.get(pk=job["id"]).parameters["card"]["training"]["epochs"] == 3
 
 
+def test_the_baselines_are_launched_with_their_own_defaults(admin, dataset):
+    def parameters(route, **body):
+        return Job.objects.get(pk=admin.send(route, 202, **body)["id"]).parameters
+
+    def card(**choices):
+        return parameters("models", name="mine", dataset=dataset.pk, **choices)["card"]
+
+    assert card(family="hard-attention")["encoder"].endswith(":grid")
+    assert card(family="nearest-neighbour")["decoding"]["beam"] == 1
+    tuned = card(self_critical=True, started_from="coherent")
+    assert (tuned["architecture"]["family"], tuned["training"]["batch_size"]) == ("coherent", 32)
+    hub = {"hub_model": "HuggingFaceTB/SmolVLM-256M-Instruct", "prompt": "Look."}
+    (run,) = parameters(f"datasets/{dataset.pk}/generate", models=[], **hub)["runs"]
+    assert (run["prompt"], len(run["revision"])) == ("Look.", 40)
+
+
 def test_a_model_is_exported_and_imported(admin):
     file = File("flat.zip", admin.ask("models/flat/export"))
     assert admin.finish(admin.send("models/import", 202, file=file, name="copy"))["error"] == ""
