@@ -19,6 +19,10 @@ from captioning.metrics.sentences import split_sentences
 TOKENS_A_PASS = 2048  # which bounds the memory, whatever the texts' lengths
 
 
+def _load(part: Any, folder: Path, **options: Any) -> Any:
+    return part.from_pretrained(folder, trust_remote_code=False, **options)
+
+
 class Network:
     loader: Any = transformers.AutoModel
     window: int  # in tokens
@@ -29,8 +33,8 @@ class Network:
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         self.device = (accelerator or "cpu") if device == "auto" else device
         try:
-            self.model = self.loader.from_pretrained(folder, dtype=torch.float32).to(self.device)
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+            self.model = _load(self.loader, folder, dtype=torch.float32).to(self.device)
+            self.tokenizer = _load(transformers.AutoTokenizer, folder)
             self.prepare(folder)
         except (OSError, ValueError, ImportError, RuntimeError, SafetensorError) as error:
             cause = str(error).strip().splitlines()[0].rstrip(".")
@@ -74,7 +78,7 @@ class ImageText(Network):
     def prepare(self, folder: Path) -> None:
         if not all(hasattr(self.model, f"get_{side}_features") for side in ("image", "text")):
             raise ValueError("it does not embed both images and text, as CLIP and SigLIP do")
-        self.processor = transformers.AutoImageProcessor.from_pretrained(folder)
+        self.processor = _load(transformers.AutoImageProcessor, folder)
         positions = self.model.config.text_config.max_position_embeddings
         self.window = min(positions, self.tokenizer.model_max_length)
 
