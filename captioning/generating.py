@@ -26,15 +26,19 @@ BATCHES_A_CHUNK = 4
 _kept: dict[str, list[Run]] = {}
 
 
-def generate(work: Work, dataset_id: int, split: str, runs: list[Planned]) -> Outcome:
+def generate(
+    work: Work, dataset_id: int, split: str, sample: int | None, runs: list[Planned]
+) -> Outcome:
     dataset, folders = Dataset.objects.get(pk=dataset_id), model_folders()
     loaded = _loaded(work, runs)
-    images = usable_images(dataset, any(reads_pictures(run, folders) for run in runs), split)
+    pictures = any(reads_pictures(run, folders) for run in runs)
+    images = usable_images(dataset, pictures, split, sample)
+    chosen = {"split": split, "sample": sample}
     systems = [
         System.with_hidden.get_or_create(
             dataset=dataset,
             job=work.job,
-            origin={key: run[key] for key in run if key != "name"} | {"split": split},
+            origin={key: run[key] for key in run if key != "name"} | chosen,
             defaults={"name": run["name"]},
         )[0]
         for run in runs
@@ -66,7 +70,8 @@ def generate_chunk(work: Work, system_ids: list[int], first: int, last: int) -> 
     systems = [System.with_hidden.get(pk=pk) for pk in system_ids]
     runs, folders = _loaded(work, [system.origin for system in systems]), model_folders()
     pictures = any(reads_pictures(system.origin, folders) for system in systems)
-    images = usable_images(systems[0].dataset, pictures, systems[0].origin["split"])
+    dataset, origin = systems[0].dataset, systems[0].origin
+    images = usable_images(dataset, pictures, origin["split"], origin["sample"])
     images = images.filter(pk__range=(first, last))
     stored = Count("captions", filter=Q(captions__system__in=systems))
     left = list(images.alias(stored=stored).filter(stored__lt=len(systems)).order_by("pk"))

@@ -60,6 +60,12 @@ class GenerationForm(ModelsForm):
             initial="test" if "test" in splits else "",
             required=False,
         )
+        self.fields["sample"] = forms.IntegerField(
+            min_value=1,
+            required=False,
+            help_text="Only so many of those images, drawn at random: the same ones for every "
+            "model, now or later. Leave empty for all.",
+        )
         self.fields["sentences"] = forms.IntegerField(
             label="Sentences, at most",
             min_value=1,

@@ -30,7 +30,7 @@ class TrainedModel(models.Model):
 class System(Publishable):
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="systems")
     name = models.CharField(max_length=NAME_LENGTH)
-    origin = models.JSONField()  # a planned run (runs.py) with its "split", or {"file"}
+    origin = models.JSONField()  # a run (runs.py) with its "split" and "sample", or {"file"}
     mean_words = models.FloatField(default=0)
     caution = models.TextField(blank=True)  # follows the system into every study and report
 

@@ -4,7 +4,8 @@ from dataclasses import asdict, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, When
+from django.db.models.functions import MD5
 
 from captioning.catalogue import STARTERS, find_model, model_folders
 from captioning.formats import InputError
@@ -39,7 +40,9 @@ def check_server_encoder(name: str) -> None:
             check_server_source(part.source)
 
 
-def usable_images(dataset: Dataset, pictures: bool, split: str = "") -> QuerySet[Image]:
+def usable_images(
+    dataset: Dataset, pictures: bool, split: str = "", sample: int | None = None
+) -> QuerySet[Image]:
     """Those with a file, if `pictures` are needed: precomputed features need none."""
     if split and split not in (splits := dataset.splits()):
         raise InputError(f"{dataset} has no split {split!r}. It has {listing(splits) or 'none'}.")
@@ -49,7 +52,16 @@ def usable_images(dataset: Dataset, pictures: bool, split: str = "") -> QuerySet
     images = images.filter(split=split) if split else images
     if not images.exists():
         raise InputError(f"None of these images of {dataset} has its file, which a model needs.")
-    return images
+    return images if sample is None else _sample(images, sample)
+
+
+def _sample(images: QuerySet[Image], size: int) -> QuerySet[Image]:
+    """The same in every launch and installation, and a part of any larger one."""
+    if not 0 < size <= (count := images.count()):
+        raise InputError(f"A sample of these images must be from 1 to {count:,}, not {size:,}.")
+    # Those with a file come first, so that a model that needs none gets the same images.
+    drawn = images.order_by(Case(When(file="", then=1), default=0), MD5("name"))
+    return images.filter(pk__in=drawn.values("pk")[:size])
 
 
 def plan_generation(
@@ -59,6 +71,7 @@ def plan_generation(
     sentences: int | None = None,
     decodings: Sequence[str] = (),
     prompt: str = "",
+    sample: int | None = None,
 ) -> Job:
     """A system for each model and each of `decodings`, which change the decoding on its card.
 
@@ -66,12 +79,12 @@ def plan_generation(
     """
     folders, usual = model_folders(), dataset.references.sentences if dataset.references else 1
     runs = plan_runs(models, folders, decodings, prompt, sentences, usual)
-    usable_images(dataset, any(reads_pictures(run, folders) for run in runs), split)
+    usable_images(dataset, any(reads_pictures(run, folders) for run in runs), split, sample)
     names = listing(run["name"] for run in runs)
     return Job(
         kind="generate",
         title=f"Caption {dataset} {split}".strip() + f" with {names}",
-        parameters={"dataset_id": dataset.pk, "split": split, "runs": runs},
+        parameters={"dataset_id": dataset.pk, "split": split, "sample": sample, "runs": runs},
     )
 
 

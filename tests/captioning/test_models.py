@@ -3,6 +3,7 @@
 import io
 import shlex
 import zipfile
+from hashlib import md5
 from urllib.request import urlopen
 
 import numpy as np
@@ -23,7 +24,7 @@ from captioning.models import Job, System, TrainedModel
 from captioning.nets import Captioner
 from captioning.nets.card import Card
 from captioning.nets.presets import PRESETS
-from captioning.planning.models import plan_generation, plan_training
+from captioning.planning.models import plan_generation, plan_training, usable_images
 from tests.support import run
 
 SMALL = "--encoder timm/resnet18.a1_in1k --embedding-size 16 --hidden-size 16 --min-count 1"
@@ -166,6 +167,27 @@ def test_a_launch_runs_several_decodings_and_a_stop_changes_no_sample(train, dat
     assert list(texts)[:3] == ["mine", "mine greedy", "mine top_p=0.9 seed=1"]
     assert list(texts.values())[:3] == list(texts.values())[3:]
     assert len(set(texts["mine top_p=0.9 seed=1"])) == 6
+
+
+def test_a_sample_is_the_same_for_every_model_and_a_part_of_a_larger_one(
+    train, dataset, signed_in, settings
+):
+    train("near --family nearest-neighbour")
+    settings.CHUNK_IMAGES, admin = 2, signed_in("admin")
+    run(plan_generation(dataset, ["near"], sample=3))
+    admin.post(f"/datasets/{dataset.pk}/generate/", {"models": ["near"], "sample": 2})
+    run(Job.objects.filter(kind="generate").first())
+    drawn = sorted(dataset.images.all(), key=lambda image: md5(image.name.encode()).digest())
+    for system, size in zip(System.objects.all(), (3, 2), strict=True):
+        assert {caption.image for caption in system.captions.all()} == set(drawn[:size])
+    assert "a random sample of 2" in admin.get(system.get_absolute_url()).text
+
+    dataset.images.exclude(pk=drawn[0].pk).update(file="there")
+    for pictures in (True, False):
+        assert set(usable_images(dataset, pictures, sample=2)) == set(drawn[1:3])
+    for size in (0, 7):
+        with pytest.raises(InputError, match=f"from 1 to 6, not {size}"):
+            plan_generation(dataset, ["near"], sample=size)
 
 
 @pytest.mark.parametrize("preset", PRESETS)

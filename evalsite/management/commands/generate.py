@@ -23,6 +23,9 @@ class Command(JobCommand):
         parser.add_argument("--prompt", default="", help="for hub models")
         parser.add_argument("--split", help="or `all`; default: test, if there is one")
         parser.add_argument(
+            "--sample", type=int, metavar="N", help="only N random images, the same for every model"
+        )
+        parser.add_argument(
             "--sentences", type=int, metavar="N", help="at most; default: as the references have"
         )
         parser.add_argument(
@@ -44,5 +47,6 @@ class Command(JobCommand):
             options["sentences"],
             options["decoding"],
             options["prompt"],
+            options["sample"],
         )
         self.launch(job, options["background"])

@@ -53,6 +53,9 @@ class Command(base.Command):
             on[name].add_argument("name", metavar="STUDY")
         on["create"].add_argument("--dataset", required=True)
         on["create"].add_argument("--system", action="append", help="repeatable; default: all")
+        on["create"].add_argument(
+            "--hidden-human", action="store_true", help="also rate one reference of each image"
+        )
         on["create"].add_argument("--raters", type=int, help="an item; default: as planned")
         on["create"].add_argument("--images", type=int, metavar="N", help="default: as planned")
         on["create"].add_argument("--pilot", metavar="STUDY", help="to plan from")
@@ -139,7 +142,7 @@ class Command(base.Command):
         sizes = options["images"], options["raters"], options["seed"]
         pilot = options["pilot"] and study_table(by_name(Study.objects.all(), options["pilot"]))
         given = Assumptions(options["difference"], pilot=pilot)
-        settings = {key: options[key] for key in ("stop_early", "precision")}
+        settings = {key: options[key] for key in ("hidden_human", "stop_early", "precision")}
         settings["main_comparison"] = options["main"]
         open_study(study := create_study(name, systems, *sizes, criteria, given, **settings))
         plan = plan_draft(study, systems, list(study.criteria.all()), given)
