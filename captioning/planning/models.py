@@ -57,7 +57,8 @@ def usable_images(
 
 def _sample(images: QuerySet[Image], size: int) -> QuerySet[Image]:
     """The same in every launch and installation, and a part of any larger one."""
-    if not 0 < size <= (count := images.count()):
+    count = images.count()
+    if not 0 < size <= count:
         raise InputError(f"A sample of these images must be from 1 to {count:,}, not {size:,}.")
     # Those with a file come first, so that a model that needs none gets the same images.
     drawn = images.order_by(Case(When(file="", then=1), default=0), MD5("name"))

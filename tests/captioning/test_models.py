@@ -66,7 +66,7 @@ def test_a_model_is_trained_from_the_page_and_then_generates(dataset, signed_in)
         "Training images among those captioned: 6 of 6"
         in admin.get(dataset.get_absolute_url()).text
     )
-    assert "Training images" in study_table(create_study("s", [first], 2, 1)).warnings[-1]
+    assert "Training images" in study_table(create_study("s", [first], 2, 1)).every_warning[-1]
 
 
 def test_an_attention_models_gallery_shows_where_it_looked_for_each_word(dataset, signed_in):
