@@ -44,8 +44,8 @@ def numbers(content):
     return {key: content[key] for key in ("signature", "counts", *vars(Sections()))}
 
 
-def test_correlate_on_the_export_gives_the_studys_report(study, signed_in, installation, tmp_path):
-    rate(study)
+def test_correlate_on_the_export_gives_the_studys_report(opened, signed_in, installation, tmp_path):
+    rate(study := opened(criteria="precision-recall"))
     download = signed_in("researcher").get(
         f"/studies/{study.pk}/export/report.zip?exclude=rater-001"
     )

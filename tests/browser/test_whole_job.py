@@ -14,7 +14,8 @@ from tests.browser.acting import click, confirm
 
 IMAGES = 5
 DECODE_IMAGES = """
-    Promise.all([...document.images].map((image) => (image.loading = "eager", image.decode())))
+    Promise.all([...document.querySelectorAll("img[src]")]
+        .map((image) => (image.loading = "eager", image.decode())))
         .then((all) => all.length)
 """
 SCIPY = {
@@ -47,9 +48,9 @@ def set_up_study(admin, tmp_path):
     expect(admin.locator("tbody th")).to_have_text(["flat", "hierarchical", "coherent"])
 
     click(admin, "New study")
-    admin.get_by_label("Name").fill("Families")
+    admin.get_by_label("Name").first.fill("Families")
     admin.get_by_label("Images:", exact=True).fill(str(IMAGES))
-    admin.get_by_label("Raters an item").fill("2")
+    admin.get_by_label("Raters an item:", exact=True).fill("2")
     click(admin, "Create draft")
     click(admin, "Open study")
     click(admin, "Make invitation links")
